@@ -1,0 +1,75 @@
+"""The `dem-sr` program. It finds the command before importing anything heavy."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import signal
+import sys
+from importlib import import_module
+
+from dem_sr import __version__
+from dem_sr.errors import DemError, notes
+
+COMMANDS = {
+    "upscale": "make a finer raster from a coarse one",
+    "inspect": "say how a file is read, and what is doubtful in it",
+    "export": "write a checkpoint's network as .safetensors or .onnx",
+}
+TRAINING = {
+    "fit": "train a network, as in: fit -c gisr.yaml --data.root DEMS",
+    "validate": "score a network on the validation tiles",
+    "test": "score a network on the test tiles",
+    "predict": "restore the test tiles, as GeoTIFFs",
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dem-sr", description="Accurate DEMs from coarse rasters.")
+    parser.add_argument("--version", action="version", version=f"dem-sr {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in (COMMANDS | TRAINING).items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in COMMANDS:
+            import_module(f"dem_sr.cli.{name}").add_arguments(command)
+            command.add_argument("-q", "--quiet", action="store_true", help="no notes or progress")
+    return parser
+
+
+def _dispatch(words: list[str]) -> None:
+    if words and words[0] in TRAINING:
+        from dem_sr.training.commands import run as train
+
+        print(train(words[0], words[1:]))
+        return
+    options = vars(_parser().parse_args(words))
+    if options.pop("quiet"):
+        notes.setLevel(logging.ERROR)
+    import_module(f"dem_sr.cli.{options.pop('command')}").run(**options)
+
+
+def main(words: list[str]) -> int:
+    """Run one command, and return its exit status."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("note: %(message)s"))
+    notes.addHandler(handler)
+    notes.propagate = False
+    try:
+        _dispatch(words)
+    except (DemError, OSError, MemoryError) as error:
+        print("error:", *(str(error) or "out of memory").split(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("error: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        notes.removeHandler(handler)
+        notes.setLevel(logging.NOTSET)
+        notes.propagate = True
+    return 0
+
+
+def run() -> None:
+    if not set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handler
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    sys.exit(main(sys.argv[1:]))

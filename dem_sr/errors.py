@@ -1,0 +1,10 @@
+"""What goes to the user when something is wrong, or had to be assumed."""
+
+import logging
+
+notes = logging.getLogger("dem_sr")
+"""Assumptions and doubts are logged here as warnings."""
+
+
+class DemError(Exception):
+    """A fault that the user can mend. The message gives the cause and the way out."""

@@ -1,0 +1,1 @@
+"""Grids, surfaces, and the only code that knows file formats."""

@@ -1,0 +1,113 @@
+"""Where a raster's cells lie on the ground."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from rasterio import Affine, warp
+from rasterio._err import CPLE_BaseError
+from rasterio.crs import CRS
+
+from dem_sr.errors import DemError
+from dem_sr.geo.window import Window
+
+_EQUATOR_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438  # WGS 84
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`transform` takes (col, row) to (x, y), with (0, 0) the outer corner of the first cell."""
+
+    shape: tuple[int, int]
+    transform: Affine
+    crs: CRS | None = None
+
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, *self.shape)
+
+    @property
+    def res(self) -> tuple[float, float]:
+        """A cell's width and height in CRS units, also when the grid is rotated."""
+        a, b, _, d, e, _ = self.transform[:6]
+        return math.hypot(a, d), math.hypot(b, e)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, bottom, right, top."""
+        x, y = _apply(self.transform, *_outline(self.window))
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+    def cell_metres(self) -> tuple[float, float]:
+        """A cell's width and height on the ground, at the grid's middle. Without a CRS: `res`."""
+        if self.crs is None:
+            return self.res
+        width, height = (side * self.crs.units_factor[1] for side in self.res)
+        if not self.crs.is_geographic:
+            return width, height
+        latitude = (self.bounds[1] + self.bounds[3]) / 2 * self.crs.units_factor[1]
+        flattened = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
+        return (
+            width * _EQUATOR_M / flattened**0.5 * max(math.cos(latitude), 1e-6),
+            height * _EQUATOR_M * (1 - _ECCENTRICITY_SQUARED) / flattened**1.5,
+        )
+
+    def finer(self, across: float, down: float | None = None) -> Grid:
+        """Cells smaller by these factors, from the same corner, over the same ground."""
+        down = down or across
+        a, b, c, d, e, f = self.transform[:6]
+        shape = max(round(self.shape[0] * down), 1), max(round(self.shape[1] * across), 1)
+        return Grid(shape, Affine(a / across, b / down, c, d / across, e / down, f), self.crs)
+
+    def part(self, window: Window) -> Grid:
+        a, b, _, d, e, _ = self.transform[:6]
+        x, y = _apply(self.transform, np.array(window.left), np.array(window.top))
+        return replace(self, shape=window.shape, transform=Affine(a, b, float(x), d, e, float(y)))
+
+    def locate(
+        self, other: Grid, cols: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Positions in `other`'s cells, as (cols, rows) of this grid's; NaN where there is none."""
+        x, y = _apply(other.transform, cols, rows)
+        if self.crs and other.crs and self.crs != other.crs:
+            x, y = _reproject(other.crs, self.crs, x, y)
+        if self.crs and self.crs.is_geographic and self.crs != other.crs and other.crs:
+            middle = (self.bounds[0] + self.bounds[2]) / 2  # some grids run from 0 to 360
+            x = x - 360 * np.round((x - middle) / 360)
+        return _apply(~self.transform, x, y)
+
+    def covering(self, other: Grid) -> Window:
+        """This grid's cells under `other`. The window may pass the edge, or be empty."""
+        cols, rows = self.locate(other, *_outline(other.window))
+        if np.isnan(cols).all():
+            return Window(0, 0, 0, 0)
+        first = (math.floor(np.nanmin(axis) + 1e-6) for axis in (rows, cols))
+        last = (math.ceil(np.nanmax(axis) - 1e-6) for axis in (rows, cols))
+        return Window(*first, *last)
+
+
+def _apply(transform: Affine, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    a, b, c, d, e, f = transform[:6]
+    return a * cols + b * rows + c, d * cols + e * rows + f
+
+
+def _reproject(
+    source: CRS, target: CRS, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        moved = np.array(warp.transform(source, target, x.ravel(), y.ravel()))
+    except CPLE_BaseError as error:
+        if "Cannot find coordinate operations" in str(error):
+            raise DemError(f"there is no way from the CRS {source} to {target}") from error
+        moved = np.full((2, x.size), np.nan)  # the place is outside the projection's domain
+    moved[:, ~np.isfinite(moved).all(0)] = np.nan
+    return moved[0].reshape(x.shape), moved[1].reshape(x.shape)
+
+
+def _outline(window: Window) -> tuple[np.ndarray, np.ndarray]:
+    cols, rows = np.meshgrid(
+        np.linspace(window.left, window.right, 9), np.linspace(window.top, window.bottom, 9)
+    )
+    return cols, rows

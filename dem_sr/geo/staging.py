@@ -1,0 +1,37 @@
+"""Writing under a temporary name, so that a failure leaves nothing that looks finished."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dem_sr.errors import DemError
+
+
+def check_target(path: Path, overwrite: bool, *inputs: object) -> None:
+    """Refuse a target that cannot or must not be written, before any work is done."""
+    if not path.parent.is_dir():
+        raise DemError(f"the folder {path.parent} does not exist")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise DemError(f"{path} is not a file. Name the file to write.")
+    for source in inputs:
+        is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)
+        if is_file and path.samefile(str(source)):
+            raise DemError(f"{path} is an input. Write to another file.")
+    if not overwrite:
+        raise DemError(f"{path} exists. Give --overwrite to replace it.")
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A path to write to. On success it, and any files written beside it, move into place."""
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as name:
+        draft = Path(name) / path.name
+        yield draft
+        for written in sorted(Path(name).iterdir(), key=draft.__eq__):  # the main file goes last
+            written.replace(path.with_name(written.name))

@@ -1,0 +1,1 @@
+"""Kriging: the models, the equations, and their fast forms on regular grids."""

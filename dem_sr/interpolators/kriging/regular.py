@@ -1,0 +1,89 @@
+"""Kriging of regular grids. All tiles share one lattice, so each model is solved only once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from dem_sr.interpolators.filters import Phase, fine_positions, neighbourhoods
+from dem_sr.interpolators.kriging import system
+from dem_sr.interpolators.kriging.variograms import POWER_LAWS, Variogram, power_law
+
+USUAL_MODEL = power_law(2.5)
+"""What suits most terrain, for when there is too little data to choose."""
+
+CANDIDATES = (
+    *POWER_LAWS,
+    Variogram("linear"),
+    *(Variogram("power", exponent) for exponent in (0.5, 1.5, 1.9)),
+    *(Variogram("gaussian", reach, nugget=1e-3) for reach in (2.5, 3.5, 5)),
+    *(Variogram("spherical", reach) for reach in (5, 12)),
+    *(Variogram("exponential", reach) for reach in (6, 24)),
+)
+"""Ranges are in coarse cells. Only the shape of a variogram changes the heights, not its gain."""
+
+
+def window_cells(radius: int) -> np.ndarray:
+    return system.lattice(np.arange(-radius, radius + 1))
+
+
+@cache
+def kriging_filter(
+    variogram: Variogram, radius: int, scale: int, phase: Phase = "centre", means: bool = False
+) -> np.ndarray:
+    """Weights for `apply_filter`. With `means`, fine cells average back to their coarse cell."""
+    targets = system.lattice(fine_positions(1, scale, phase))
+    footprint = targets if means else system.POINT
+    return system.weights(variogram, window_cells(radius), targets, footprint)
+
+
+def choose_power_law(patches: Iterable[np.ndarray], radius: int) -> Variogram:
+    """The exponent that best predicts each cell from the rest of its window."""
+    cells = window_cells(radius)
+    tests = np.stack([system.leave_one_out(law, cells)[:, len(cells) // 2] for law in POWER_LAWS])
+    errors = np.zeros(len(POWER_LAWS))
+    for patch in patches:
+        rises = neighbourhoods(patch, radius).reshape(len(cells), -1)
+        errors += np.nansum((tests @ rises) ** 2, axis=1)
+    return POWER_LAWS[errors.argmin()] if errors.any() else USUAL_MODEL
+
+
+class KrigingBank:
+    """Kriges square tiles, each by the candidate with its least leave-one-out error."""
+
+    def __init__(
+        self,
+        cells: int,
+        scale: int,
+        phase: Phase = "centre",
+        candidates: Sequence[Variogram] = CANDIDATES,
+    ) -> None:
+        self.side, self.candidates = cells * scale, candidates
+        self.sources = system.lattice(np.arange(cells))
+        self.targets = system.lattice(fine_positions(cells, scale, phase))
+        self._weights: dict[int, np.ndarray] = {}
+
+    @cached_property
+    def _tests(self) -> np.ndarray:
+        tests = [system.leave_one_out(model, self.sources) for model in self.candidates]
+        return np.hstack(tests).astype(np.float32)
+
+    def choose(self, tiles: np.ndarray) -> np.ndarray:
+        """For (count, cells, cells) coarse tiles, the index of each one's candidate."""
+        heights = tiles.reshape(len(tiles), -1)
+        errors = (heights - heights[:, :1]).astype(np.float32) @ self._tests
+        return (errors.reshape(len(tiles), len(self.candidates), -1) ** 2).sum(-1).argmin(-1)
+
+    def __call__(self, tiles: np.ndarray) -> np.ndarray:
+        """(count, cells, cells) without voids, to (count, side, side)."""
+        heights = tiles.reshape(len(tiles), -1).astype(float)
+        level, chosen = heights.mean(1, keepdims=True), self.choose(tiles)
+        fine = np.empty((len(tiles), len(self.targets)))
+        for index in np.unique(chosen):
+            if index not in self._weights:
+                model = self.candidates[index]
+                self._weights[index] = system.weights(model, self.sources, self.targets)
+            fine[chosen == index] = (heights - level)[chosen == index] @ self._weights[index]
+        return (fine + level).reshape(-1, self.side, self.side).astype(tiles.dtype)

@@ -1,0 +1,25 @@
+"""The ways to krige a tile, by name. Training and `upscale` both come here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from dem_sr.interpolators.filters import Phase
+from dem_sr.interpolators.kriging.pykrige_fits import PyKrigeFits
+from dem_sr.interpolators.kriging.regular import KrigingBank
+
+Kriging = Literal["bank", "pykrige"]
+
+
+@cache
+def tile_kriging(
+    name: Kriging, cells: int, scale: int, phase: Phase, folder: Path | None = None
+) -> Callable[[np.ndarray], np.ndarray]:
+    if name == "pykrige":
+        return PyKrigeFits(cells, scale, phase, folder)
+    return KrigingBank(cells, scale, phase)

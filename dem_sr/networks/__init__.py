@@ -1,0 +1,1 @@
+"""Plain networks, the weights format and the shipped weights."""

@@ -1,0 +1,52 @@
+"""gisr-fast: GISR's kriging prior and learned residual, with the network at the coarse size."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from dem_sr.networks.fast_terms import EARLY_LAYERS, Terms, shapes
+from dem_sr.networks.layers import Network, convolve
+from dem_sr.networks.winograd import LANES
+
+
+class GisrFast(Network):
+    """Untrained, it returns the kriging prior. `fast_terms` has the arithmetic."""
+
+    inputs = ("surround", "valid", "step", "scale")
+
+    def __init__(self, width: int = 40, depth: int = 8) -> None:
+        super().__init__()
+        if width < LANES or width % LANES or depth <= EARLY_LAYERS:
+            raise ValueError(f"the width is a multiple of {LANES}, the depth over {EARLY_LAYERS}")
+        for name, shape in shapes(width, depth).items():
+            bound = 0 if name.endswith(("bias", "head")) else shape[1] ** -0.5
+            self.register_parameter(name, nn.Parameter(bound * (2 * torch.rand(shape) - 1)))
+
+    def forward(
+        self,
+        surround: Tensor,
+        valid: Tensor,
+        step: Tensor,
+        scale: int,
+        context: Tensor | None = None,
+    ) -> Tensor:
+        """`context` is that of the whole raster, when `surround` is only a block of it."""
+        exact = torch.autocast(surround.device.type, enabled=False)  # bf16 would round the heights
+        with exact:
+            terms = Terms(
+                dict(self.named_parameters()),
+                scale,
+                torch,
+                lambda array: torch.tensor(array, dtype=torch.float32, device=surround.device),
+            )
+            encoded = terms.encode(surround[:, 0], valid[:, 0], step)
+            hidden = terms.embed(encoded).permute(0, 3, 1, 2)
+        for index, (weight, bias) in enumerate(terms.layers):
+            if index == EARLY_LAYERS:
+                if context is None:
+                    context = terms.context(*terms.pool(hidden.permute(0, 2, 3, 1), encoded))
+                hidden = hidden + context[:, :, None, None]
+            hidden = hidden + convolve(hidden.relu(), weight, bias)
+        with exact:
+            return terms.decode(hidden.permute(0, 2, 3, 1), encoded)[:, None]

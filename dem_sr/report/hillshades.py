@@ -1,0 +1,41 @@
+"""Hillshades side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from dem_sr.terrain.slope import hillshade, horn_gradient
+
+Panel = tuple[Mapping[str, np.ndarray], tuple[float, float]]
+"""Surfaces of the same ground by title, the truth last, and a cell's width and height."""
+
+
+def draw_hillshades(path: Path, rows: Sequence[Panel], unit: str | None = None) -> None:
+    """One row for each place. It ends with the error of the surface before the truth."""
+    count = len(rows[0][0]) + 1
+    inches = 2.4 if len(rows) > 1 else 3.2
+    figure = Figure(figsize=(inches * count + 0.6, inches * len(rows) + 0.3), layout="constrained")
+    for axes, (surfaces, cell) in zip(
+        figure.subplots(len(rows), count, squeeze=False), rows, strict=True
+    ):
+        *_, output, truth = surfaces.values()
+        steepness = np.nanmean(np.hypot(*horn_gradient(truth, *cell)))
+        stretch = max(0.3 / max(steepness, 1e-9), 1)  # or a plain would be one grey
+        aspect = cell[1] / cell[0]
+        for panel, (title, heights) in zip(axes, surfaces.items(), strict=False):
+            coarser = len(truth) / len(heights)
+            edged = np.pad(heights * stretch, 1, "reflect", reflect_type="odd")
+            shade = hillshade(edged, cell[0] * coarser, cell[1] * coarser)
+            panel.imshow(shade, "gray", vmin=0.1, vmax=1, aspect=aspect, interpolation="nearest")
+            panel.set_title(title, fontsize=10)
+        limit = float(np.nanquantile(np.abs(output - truth), 0.995)) or 1
+        errors = axes[-1].imshow(output - truth, "RdBu_r", vmin=-limit, vmax=limit, aspect=aspect)
+        axes[-1].set_title(f"error ({unit})" if unit else "error", fontsize=10)
+        figure.colorbar(errors, shrink=0.8)
+        for panel in axes:
+            panel.set_axis_off()
+    figure.savefig(path, dpi=110)

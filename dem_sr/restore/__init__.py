@@ -1,0 +1,1 @@
+"""Upscaling: the registry of methods, and the engine that streams them."""

@@ -1,0 +1,1 @@
+"""Coarse grids and training tiles from true surfaces, and the splits between them."""

@@ -1,0 +1,54 @@
+"""Real coarse rasters, paired with finer ones of the same ground."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from dem_sr.errors import DemError
+from dem_sr.geo.dem import Surface
+from dem_sr.geo.units import metres_per
+from dem_sr.geo.warp import Averaged
+from dem_sr.geo.window import Window
+from dem_sr.sampling.regions import Region
+
+
+class _Part(Surface):
+    """A window of a surface, as `gain * heights + offset`."""
+
+    def __init__(self, source: Surface, part: Window, gain: float, offset: float = 0) -> None:
+        self.source, self.part, self.gain, self.offset = source, part, gain, offset
+        self.grid, self.z_unit = source.grid.part(part), None
+
+    def read_inside(self, window: Window) -> np.ndarray:
+        top, left = self.part.top + window.top, self.part.left + window.left
+        moved = Window(top, left, top + window.shape[0], left + window.shape[1])
+        return self.source.read(moved) * np.float32(self.gain) + np.float32(self.offset)
+
+
+def pair(regions: list[Region], coarse_rasters: list[Surface], scale: int) -> list[Region]:
+    """One region for each overlap of a fine raster with a coarse one.
+
+    The coarse cells stay as they are, but for the unit and the median vertical offset. The fine
+    raster is averaged onto the coarse grid divided by `scale`.
+    """
+    paired = []
+    for region in regions:
+        fine = region.surface
+        for whole in coarse_rasters:
+            shared = whole.grid.covering(fine.grid) & whole.grid.window
+            if not shared.cells:
+                continue
+            gain = metres_per(whole.z_unit) / metres_per(fine.z_unit)
+            coarse = _Part(whole, shared, gain)
+            means = Averaged(fine, coarse.grid)
+            offsets = np.concatenate(means.patches) - np.concatenate(coarse.patches)
+            if np.isfinite(offsets).any():
+                truth = Averaged(fine, coarse.grid.finer(scale))
+                levelled = _Part(whole, shared, gain, float(np.nanmedian(offsets)))
+                window = truth.grid.window
+                paired.append(replace(region, surface=truth, window=window, coarse=levelled))
+    if not paired:
+        raise DemError(f"no raster in --data.coarse_root covers the ground of {regions[0].name}")
+    return paired

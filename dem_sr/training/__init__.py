@@ -1,0 +1,1 @@
+"""All of Lightning: data, modules, losses, callbacks and the training commands."""

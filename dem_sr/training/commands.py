@@ -1,0 +1,159 @@
+"""`fit`, `validate`, `test` and `predict`: LightningCLI with this project's defaults."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import warnings
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jsonargparse import ArgumentError, Namespace
+from pytorch_lightning import LightningDataModule, LightningModule, Trainer
+from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
+from pytorch_lightning.loggers import WandbLogger
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from dem_sr.errors import DemError, notes
+from dem_sr.networks.weights import load_weights
+from dem_sr.training import run_folder
+from dem_sr.training.callbacks import Pictures, Predictions, SaveConfig, ValidateAtLastStep
+from dem_sr.training.hardware import best_precision
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+Word = str | os.PathLike[str] | float
+
+_NOISE = (
+    ".*does not have many workers.*",
+    ".*is smaller than the logging interval.*",
+    ".*exists and is not empty.*",
+    ".*LeafSpec.*",
+    ".*when logging on epoch level in distributed setting.*",  # torchmetrics has synced them
+    ".*LightningCLI's args parameter.*",
+)
+
+
+class Run(LightningCLI):
+    """One command, from parsing to its end. `folder` holds what it wrote."""
+
+    folder: Path
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument(
+            "--init",
+            type=str | None,
+            help="Start from these weights: a .ckpt or .safetensors file, or gisr-fast.",
+        )
+
+    def _parse_ckpt_path(self) -> None:
+        """Lightning's would import whatever class the checkpoint names."""
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        stage = str(self.subcommand)
+        config: Namespace = self.config_init[stage]
+        checkpoint = config.ckpt_path
+        self.datamodule.check(stage)
+        if source := checkpoint or config.init:
+            self.model.start_from(load_weights(source))
+        elif stage != "fit":
+            raise DemError(f"{stage} needs trained weights. Give --ckpt_path or --init.")
+        if stage == "fit" and checkpoint and Path(checkpoint).suffix != ".ckpt":
+            raise DemError(f"{checkpoint} holds no run to resume. To fine-tune it, give --init.")
+        self.model.check(stage, self.datamodule)
+        if stage != "fit":  # the weights are loaded, and nothing else in a checkpoint is needed
+            config.ckpt_path = None
+
+        resumed = run_folder.resumed_folder(checkpoint) if stage == "fit" else None
+        parent = Path(config.trainer.default_root_dir or Path("runs", self.model.network_name))
+        self.folder = resumed or run_folder.new_folder(parent if stage == "fit" else parent / stage)
+        callbacks = [Pictures(self.folder / "pictures"), Predictions(self.folder / "predictions")]
+        if stage == "fit" and config.trainer.enable_checkpointing is not False:
+            callbacks += [ValidateAtLastStep(), *run_folder.checkpoints(self.folder)]
+        self.trainer_defaults["callbacks"] = callbacks
+        if config.trainer.logger in (None, True):
+            kwargs["logger"] = stage != "predict" and run_folder.loggers(self.folder)
+        precision = config.trainer.precision or best_precision(config.trainer.accelerator)
+        return super().instantiate_trainer(
+            default_root_dir=self.folder, precision=precision, **kwargs
+        )
+
+    def _prepare_subcommand_kwargs(self, subcommand: str) -> dict[str, Any]:
+        kwargs = super()._prepare_subcommand_kwargs(subcommand) | {"weights_only": True}
+        return kwargs | ({"return_predictions": False} if subcommand == "predict" else {})
+
+    def _run_subcommand(self, subcommand: str) -> None:
+        try:
+            super()._run_subcommand(subcommand)
+        except BaseException:
+            if (last := self.folder / "checkpoints" / "last.ckpt").exists():
+                words = ["fit", "-c", str(self.folder / "config.yaml"), "--ckpt_path", str(last)]
+                notes.warning("to resume: dem-sr %s", shlex.join(words))
+            raise
+        finally:
+            for logger in self.trainer.loggers:
+                if isinstance(logger, WandbLogger) and self.trainer.is_global_zero:
+                    logger.experiment.finish()
+
+
+def _with_packaged_configs(words: list[str]) -> list[str]:
+    split = [part for word in words for part in _split_config_flag(word)]
+    for index, word in enumerate(split[1:], 1):
+        if split[index - 1] in ("-c", "--config") and not os.path.exists(word):
+            if not (CONFIGS / word).is_file():
+                names = ", ".join(sorted(path.name for path in CONFIGS.glob("*.yaml")))
+                raise DemError(f"there is no config {word}. The packaged ones are {names}.")
+            split[index] = str(CONFIGS / word)
+    return split
+
+
+def _split_config_flag(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith(("--config=", "-c=")) else [word]
+
+
+def _refuse(error: Exception) -> NoReturn:
+    raise DemError(" ".join(str(error).split())) from error
+
+
+def run(stage: str, words: list[str]) -> Path:
+    """Run a training command as the command line gives it, and return its folder."""
+    if not {"-c", "--config", "--model", "-h", "--help"} & {word.split("=")[0] for word in words}:
+        raise DemError(f"{stage} needs a config. Try: dem-sr {stage} -c gisr.yaml")
+    quiet = {"exit_on_error": False}
+    with warnings.catch_warnings():
+        for pattern in _NOISE:
+            warnings.filterwarnings("ignore", pattern)
+        try:
+            return Run(
+                LightningModule,
+                LightningDataModule,
+                SaveConfig,
+                {"save_to_log_dir": False},
+                seed_everything_default=0,
+                parser_kwargs={"prog": "dem-sr", **quiet, stage: quiet},
+                subclass_mode_model=True,
+                subclass_mode_data=True,
+                args=[stage, *_with_packaged_configs(words)],
+                auto_configure_optimizers=False,
+            ).folder
+        except (ArgumentError, MisconfigurationException) as error:
+            _refuse(error)
+
+
+def fit(config: Word, *flags: Word) -> Path:
+    """Train, as in `fit("gisr.yaml", "--data.root", "dems/")`. Returns the run's folder."""
+    return run("fit", ["-c", *map(str, [config, *flags])])
+
+
+def validate(config: Word, *flags: Word) -> Path:
+    """Score `--ckpt_path` or `--init` on the validation tiles."""
+    return run("validate", ["-c", *map(str, [config, *flags])])
+
+
+def test(config: Word, *flags: Word) -> Path:
+    """Score `--ckpt_path` or `--init` on the test tiles."""
+    return run("test", ["-c", *map(str, [config, *flags])])
+
+
+def predict(config: Word, *flags: Word) -> Path:
+    """Restore the test tiles, into GeoTIFFs in the returned folder's `predictions`."""
+    return run("predict", ["-c", *map(str, [config, *flags])])

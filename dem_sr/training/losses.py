@@ -1,0 +1,71 @@
+"""GISR's loss terms."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from dem_sr.errors import DemError
+from dem_sr.terrain.slope import horn_gradient
+
+VGG_ON_THE_HUB = "timm/vgg16.tv_in1k"
+"""torchvision's ImageNet weights, under the same names."""
+
+
+def root_mean_square(values: Tensor, dim: tuple[int, ...] | None = None) -> Tensor:
+    return (values.square().mean(dim) + 1e-12).sqrt()
+
+
+def relative_rmse(error: Tensor, baseline_error: Tensor) -> Tensor:
+    """The mean over tiles of the RMSE over the baseline's, so that plains count as mountains do."""
+    return (root_mean_square(error, (1, 2, 3)) / root_mean_square(baseline_error, (1, 2, 3))).mean()
+
+
+def gradients(error: Tensor) -> Tensor:
+    return torch.cat(horn_gradient(error, 1, 1), dim=1)
+
+
+class FeatureLoss(nn.Module):
+    """The L1 distance between frozen VGG16 features of two tiles scaled to 0..1."""
+
+    def __init__(self, source: str) -> None:
+        from torchvision.models.vgg import cfgs, make_layers
+
+        super().__init__()
+        self.features = make_layers(cfgs["D"]).requires_grad_(False)
+        path = Path(source) if Path(source).suffix in (".safetensors", ".pth", ".pt") else None
+        try:
+            path = path or _download(source)
+            is_safetensors = path.suffix == ".safetensors"
+            saved = load_file(path) if is_safetensors else torch.load(path, weights_only=True)
+            self.load_state_dict({name: saved[name] for name in self.state_dict()})
+        except Exception as error:  # the hub, torch and safetensors each have their own kinds
+            raise DemError(
+                f"cannot load VGG16 from {source} ({type(error).__name__}). Give "
+                "--model.vgg_weights FILE, or train without it: --model.feature_weight 0."
+            ) from error
+
+    def forward(self, output: Tensor, truth: Tensor) -> Tensor:
+        ours, true = (self.features(tile.expand(-1, 3, -1, -1)) for tile in (output, truth))
+        return (ours - true).abs().mean()
+
+
+def _download(repository: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(repository, "model.safetensors"))
+
+
+def adversarial_losses(judge: nn.Module, output: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """The network's loss and the discriminator's. Neither has a gradient for the other's weights.
+
+    So their sum trains both in one backward pass, which needs nothing special of DDP.
+    """
+    frozen = {name: parameter.detach() for name, parameter in judge.named_parameters()}
+    fooled = functional_call(judge, frozen, output).float()
+    real, fake = judge(truth).float(), judge(output.detach()).float()
+    return root_mean_square(1 - fooled), (1 - real).square().mean() + fake.square().mean()

@@ -1,0 +1,68 @@
+"""A run's folder, and the loggers and callbacks that write to it."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from itertools import count
+from pathlib import Path
+
+from pytorch_lightning import Callback
+from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.utilities import rank_zero_only
+
+_INHERITED = "DEM_SR_RUN_FOLDER"  # how the processes that Lightning starts find the first one's
+
+
+def new_folder(parent: Path) -> Path:
+    """`parent/001`, or the next free number, so that no run overwrites another."""
+    if rank_zero_only.rank:  # type: ignore[attr-defined]
+        return Path(os.environ.get(_INHERITED, parent))
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = parent / f"{number:03d}"
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    os.environ[_INHERITED] = str(folder)
+    return folder
+
+
+def resumed_folder(checkpoint: str | os.PathLike[str] | None) -> Path | None:
+    """The run to go on with. From any but its last checkpoint, later work would be lost."""
+    path = Path(checkpoint or "")
+    is_last = path.parts[-2:] == ("checkpoints", "last.ckpt")
+    return path.parent.parent if is_last else None
+
+
+def loggers(folder: Path) -> list[Logger]:
+    """W&B, offline unless there is a key, and CSV. A resumed run keeps its W&B identity."""
+    import wandb
+
+    os.environ.setdefault("WANDB_SILENT", "true")
+    identity = folder / "wandb-id"
+    if not identity.exists():
+        rank_zero_only(identity.write_text)(uuid.uuid4().hex[:12])
+    is_off = os.environ.get("WANDB_MODE") in ("offline", "dryrun", "disabled")
+    is_online = not is_off and wandb.login(prompt=False, verify=False)
+    offline = {} if is_online or is_off else {"mode": "offline"}
+    tracker = WandbLogger(
+        name=f"{folder.parent.name}-{folder.name}",
+        save_dir=folder,
+        id=identity.read_text() if identity.exists() else None,
+        project=os.environ.get("WANDB_PROJECT", "dem_sr"),
+        resume="allow" if is_online else None,
+        **offline,  # type: ignore[arg-type]
+    )
+    return [tracker, CSVLogger(folder, name="csv")]
+
+
+def checkpoints(folder: Path) -> list[Callback]:
+    place = folder / "checkpoints"
+    return [
+        ModelCheckpoint(place, "best", "val/ratio_to_bicubic", enable_version_counter=False),
+        ModelCheckpoint(place, "last", enable_version_counter=False, save_on_train_epoch_end=True),
+    ]
