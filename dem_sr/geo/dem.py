@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from dem_sr.errors import DemError
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.rounding import rounding_step
 from dem_sr.geo.window import Window
+
+_SAMPLE_COUNT, _SAMPLE_SIDE, _SAMPLE_LATTICE = 25, 64, 32
+_GOLDEN_RATIO = 1.618033988749895
 
 
 class Surface(ABC):
@@ -37,18 +41,41 @@ class Surface(ABC):
         return Dem(self.read(self.grid.window), self.grid, self.z_unit)
 
     @cached_property
-    def patches(self) -> list[np.ndarray]:
-        """Up to 25 small windows spread over the grid, for estimates that hold for all of it."""
-        tops, lefts = (
-            np.linspace(0, max(side - 64, 0), min(5, -(-side // 64))).astype(int).tolist()
-            for side in self.grid.shape
-        )
-        return [self.read(Window.square(top, left, 64)) for top in tops for left in lefts]
+    def sample(self) -> list[Window]:
+        """A few small windows with relief in them, for estimates that hold for the whole grid."""
+        if found := self._with_relief(self.grid.window):
+            return found
+        if max(self.grid.shape) > _SAMPLE_SIDE * _SAMPLE_LATTICE:  # an island may have been missed
+            for block in self.grid.window.blocks(1024, 1024):
+                if _has_relief(self.read(block)):
+                    return self._with_relief(block)
+        return []
 
     @cached_property
     def step(self) -> float:
         """What the heights were rounded to, such as 1 for whole metres; 0 if they were not."""
-        return rounding_step(np.concatenate(self.patches))
+        return rounding_step(self.sampled_heights(self.sample))
+
+    def sampled_heights(self, windows: list[Window]) -> np.ndarray:
+        return np.concatenate([np.empty(0, np.float32), *(self.read(w).ravel() for w in windows)])
+
+    def _with_relief(self, area: Window) -> list[Window]:
+        tops, lefts = (
+            np.linspace(0, max(side - _SAMPLE_SIDE, 0), min(-(-side // _SAMPLE_SIDE), _SAMPLE_LATTICE))
+            for side in area.shape
+        )
+        windows = [
+            Window.square(area.top + round(top), area.left + round(left), _SAMPLE_SIDE) & area
+            for top in tops
+            for left in lefts
+        ]
+        order = np.argsort(np.arange(len(windows)) * _GOLDEN_RATIO % 1)  # any start is well spread
+        found = (windows[index] for index in order if _has_relief(self.read(windows[index])))
+        return list(islice(found, _SAMPLE_COUNT))
+
+
+def _has_relief(heights: np.ndarray) -> bool:
+    return bool(np.fmax.reduce(heights, None) > np.fmin.reduce(heights, None))
 
 
 class Dem(Surface):

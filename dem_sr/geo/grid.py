@@ -80,12 +80,7 @@ class Grid:
 
     def covering(self, other: Grid) -> Window:
         """This grid's cells under `other`. The window may pass the edge, or be empty."""
-        cols, rows = self.locate(other, *_outline(other.window))
-        if np.isnan(cols).all():
-            return Window(0, 0, 0, 0)
-        first = (math.floor(np.nanmin(axis) + 1e-6) for axis in (rows, cols))
-        last = (math.ceil(np.nanmax(axis) - 1e-6) for axis in (rows, cols))
-        return Window(*first, *last)
+        return Window.around(*self.locate(other, *_outline(other.window)))
 
 
 def _apply(transform: Affine, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

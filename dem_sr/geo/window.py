@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 
 class Window(NamedTuple):
@@ -17,6 +20,15 @@ class Window(NamedTuple):
     @classmethod
     def square(cls, top: int, left: int, side: int) -> Window:
         return cls(top, left, top + side, left + side)
+
+    @classmethod
+    def around(cls, cols: np.ndarray, rows: np.ndarray) -> Window:
+        """The cells that hold these positions, of which any may be NaN."""
+        if np.isnan(cols).all():
+            return cls(0, 0, 0, 0)
+        first = (math.floor(np.nanmin(axis) + 1e-6) for axis in (rows, cols))
+        last = (math.ceil(np.nanmax(axis) - 1e-6) for axis in (rows, cols))
+        return cls(*first, *last)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -138,9 +138,9 @@ class Terms:
     def embed(self, encoded: Encoded) -> Any:
         return encoded.features @ self.stem[0] + self.stem[1]
 
-    def pool(self, hidden: Any, encoded: Encoded) -> tuple[Any, Any]:
+    def pool(self, hidden: Any, telling: Any) -> tuple[Any, Any]:
         """The sums, for each of n rasters, that `context` needs the ratio of."""
-        weight = encoded.telling[:, 0, :, :, None]
+        weight = telling[:, 0, :, :, None]
         return (hidden.clip(0) * weight).sum((1, 2)), weight.sum((1, 2))
 
     def context(self, total: Any, weight: Any) -> Any:

@@ -45,7 +45,8 @@ class GisrFast(Network):
         for index, (weight, bias) in enumerate(terms.layers):
             if index == EARLY_LAYERS:
                 if context is None:
-                    context = terms.context(*terms.pool(hidden.permute(0, 2, 3, 1), encoded))
+                    sums = terms.pool(hidden.permute(0, 2, 3, 1), encoded.telling)
+                    context = terms.context(*sums)
                 hidden = hidden + context[:, :, None, None]
             hidden = hidden + convolve(hidden.relu(), weight, bias)
         with exact:

@@ -12,18 +12,18 @@ from dem_sr.interpolators.filters import fine_positions
 Sampling = Literal["lattice", "centre", "mean", "cubic"]
 
 
-def footprint(scale: int, how: Sampling) -> slice:
+def footprint(scale: int, how: Sampling) -> range:
     """Which of a coarse cell's fine rows, and columns, are averaged into its height."""
     if how == "lattice":
-        return slice(0, 1)
-    return slice((scale - 1) // 2, scale // 2 + 1) if how == "centre" else slice(0, scale)
+        return range(1)
+    return range((scale - 1) // 2, scale // 2 + 1) if how == "centre" else range(scale)
 
 
 def coarsen(fine: np.ndarray, scale: int, how: Sampling) -> np.ndarray:
     """A coarse cell is void if a fine cell that it needs is. Sides are multiples of `scale`."""
     if how == "cubic":
         return _cubic(fine, scale)
-    part = range(scale)[footprint(scale, how)]
+    part = footprint(scale, how)
     rows = np.add.reduce([fine[row::scale] for row in part], dtype=float)
     return np.add.reduce([rows[:, col::scale] for col in part]) / len(part) ** 2
 

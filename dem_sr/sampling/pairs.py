@@ -43,7 +43,7 @@ def pair(regions: list[Region], coarse_rasters: list[Surface], scale: int) -> li
             gain = metres_per(whole.z_unit) / metres_per(fine.z_unit)
             coarse = _Part(whole, shared, gain)
             means = Averaged(fine, coarse.grid)
-            offsets = np.concatenate(means.patches) - np.concatenate(coarse.patches)
+            offsets = means.sampled_heights(means.sample) - coarse.sampled_heights(means.sample)
             if np.isfinite(offsets).any():
                 truth = Averaged(fine, coarse.grid.finer(scale))
                 levelled = _Part(whole, shared, gain, float(np.nanmedian(offsets)))

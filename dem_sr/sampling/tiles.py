@@ -123,7 +123,7 @@ class Recipe:
             how = list(_MIX)[rng.choice(len(_MIX), p=list(_MIX.values()))]
             how = "mean" if how == "cubic" and np.isnan(fine).any() else how
         coarse = coarsen(fine, scale, how)
-        step = 0 if how == "cubic" else step / len(range(scale)[footprint(scale, how)]) ** 2
+        step = 0 if how == "cubic" else step / len(footprint(scale, how)) ** 2
         if self.coarsening == "mix" and rng.random() < _ROUNDED_SHARE:
             rises = np.ma.masked_invalid(np.diff(coarse)).compressed()
             share = np.exp(rng.uniform(*np.log(_ROUNDING_STEPS)))

@@ -6,6 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from dem_sr.geo.dem import Surface
+from dem_sr.geo.window import Window
 from dem_sr.interpolators.kriging import system
 from dem_sr.interpolators.kriging.variograms import power_law
 from dem_sr.terrain.windows import dilate
@@ -54,3 +56,11 @@ def extend(heights: np.ndarray, rings: int) -> np.ndarray:
             ring[start : start + _BATCH] = level[:, 0] + rise.sum(1)
         flat[cells] = ring
     return inner
+
+
+def read_extended(surface: Surface, window: Window, rings: int) -> tuple[np.ndarray, np.ndarray]:
+    """A window's heights as if the whole surface had been extended, and which were measured."""
+    wider = window.grown(rings * RING_REACH)
+    heights, own = surface.read(wider), window.within(wider)
+    measured = np.isfinite(heights[own])
+    return (heights if measured.all() else extend(heights, rings))[own], measured

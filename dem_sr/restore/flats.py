@@ -1,0 +1,50 @@
+"""Lakes, seas and other level ground stay level, and their shores do not ring."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dem_sr.terrain.windows import dilate, extreme
+
+_WIDE, _BANK_REACH, _ARM_LENGTH, _SHORE_WIDTH = 4, 3, 6, 2
+REACH = 2 * _WIDE + _ARM_LENGTH + _SHORE_WIDTH
+"""How far away a coarse cell can bear on the limits of another."""
+
+
+def _relief(heights: np.ndarray, radius: int) -> np.ndarray:
+    return extreme(heights, radius, np.fmax) - extreme(heights, radius, np.fmin)
+
+
+def _level_cells(heights: np.ndarray, step: float) -> np.ndarray:
+    """Cells of level patches at least 3 x 3, with their narrow arms.
+
+    Rounding makes such patches out of any gentle slope, so in rounded data a patch counts only
+    if it is wide, or lies beside a bank of several steps.
+    """
+    seeds = (_relief(heights, 1) == 0) & np.isfinite(heights)
+    if not seeds.any():
+        return seeds
+    if step:
+        is_wide = dilate(_relief(heights, _WIDE) == 0, _WIDE - 1)
+        seeds &= is_wide | (_relief(heights, _BANK_REACH) > 4.5 * step)
+    level = seeds
+    for _ in range(1 + _ARM_LENGTH):
+        known = np.where(level, heights, np.nan)
+        level = (extreme(known, 1, np.fmin) == heights) | (extreme(known, 1, np.fmax) == heights)
+    return level
+
+
+def limits(heights: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray] | None:
+    """The least and greatest fine height in each coarse cell (NaN for none), if any is level.
+
+    A level cell has both. Its shore may not dip below it, unless other ground there does.
+    """
+    level = _level_cells(heights, step)
+    if not level.any():
+        return None
+    bounds = []
+    for pick in (np.fmin, np.fmax):
+        nearby = extreme(np.where(level, heights, np.nan), _SHORE_WIDTH, pick)
+        is_extreme = nearby == extreme(heights, _SHORE_WIDTH, pick)
+        bounds.append(np.where(level, heights, np.where(is_extreme, nearby, np.nan)))
+    return bounds[0], bounds[1]

@@ -1,0 +1,130 @@
+"""A finer raster from a coarse one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from dem_sr.errors import DemError, notes
+from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.raster_file import Location, Nodata, RasterFile, refuse_huge
+from dem_sr.geo.raster_writer import driver_for, write_raster
+from dem_sr.geo.staging import check_target
+from dem_sr.restore import target
+from dem_sr.restore.methods import METHODS, Settings, Support, Upscaler, make_upscaler
+from dem_sr.restore.refined import Refined
+from dem_sr.restore.streaming import Progress, stream
+
+DEFAULT_SCALE = 4
+_LARGEST_WHOLE_SCALE = 32  # past this, one coarse cell's margins would outgrow a block
+
+
+def upscale(
+    source: Location | Dem,
+    out: Location | None = None,
+    *,
+    scale: float | None = None,
+    res: float | None = None,
+    like: Location | Dem | Grid | None = None,
+    method: str | None = None,
+    weights: Location | None = None,
+    support: Support = "auto",
+    bidx: int | None = None,
+    layer: str | None = None,
+    nodata: Nodata = None,
+    z_unit: str | None = None,
+    driver: str | None = None,
+    co: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+    device: str = "auto",
+    block: int = 256,
+    progress: Progress | None = None,
+) -> Dem | Path:
+    """Upscale `source`. With `out`, stream to that file and return its path; else return a Dem.
+
+    Args:
+        scale: How many times finer. Give at most one of `scale`, `res` and `like`.
+        res: The cell size, in the unit of the CRS.
+        like: The grid to fill, in any CRS.
+        method: "gisr-fast" (the default), "kriging" or "bicubic".
+        weights: A .safetensors or .ckpt file to use instead of the shipped network.
+        support: "area" makes the result average back to the input; "point" makes it pass through
+            the input at cell centres.
+        bidx, layer, nodata, z_unit: How a file is read; see `RasterFile`.
+        driver, co: GDAL's format and creation options, if the extension's are not wanted.
+        device: "auto", "cpu", or a torch device such as "cuda:1".
+        block: The side of the pieces computed at once, in input cells. It changes no height.
+        progress: Called with the cells done and the cells in all.
+    """
+    default = next(iter(METHODS))
+    if sum(choice is not None for choice in (scale, res, like)) > 1:
+        raise DemError("give only one of --scale, --res and --like")
+    if weights and method not in (None, default):
+        raise DemError(f"--method {method} takes no --weights. Give one or the other.")
+    if support not in get_args(Support) or block < 1:
+        raise DemError("--support is auto, area or point, and --block is at least 1")
+    if out is not None:
+        check_target(Path(out), overwrite, source, like, weights)
+
+    with ExitStack() as stack:
+        # Blocks are already spread over the cores; BLAS's own threads would only contend.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        if isinstance(source, Surface):
+            coarse: Surface = source
+            if np.isnan(source.heights).all():
+                raise DemError("the DEM has no valid cell: all of it is void")
+        else:
+            coarse = stack.enter_context(RasterFile(source, bidx, layer, nodata, z_unit).for_use())
+        upscaler = make_upscaler(method or default, Settings(weights or default, support, device))
+        if like is not None:
+            grid, factor = target.by_example(coarse.grid, like)
+        elif res is not None:
+            grid, factor = target.by_res(coarse.grid, res)
+        else:
+            usual = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
+            grid, factor = target.by_scale(coarse.grid, usual if scale is None else scale)
+        refuse_huge("the output", grid, "Ask for larger cells.")
+        if out is not None:
+            driver = driver_for(Path(out), grid, driver)
+
+        fine = _onto(grid, factor, coarse, upscaler, support)
+        side = block * min(math.ceil(factor - 1e-6), 8)
+        blocks = stack.enter_context(closing(stream(fine, side, progress)))
+        if out is None:
+            heights = np.empty(grid.shape, np.float32)
+            for window, values in blocks:
+                heights[window.within(grid.window)] = values
+            return Dem(heights, grid, coarse.z_unit)
+        tags = {"DEM_SR_METHOD": upscaler.name, "DEM_SR_SUPPORT": support}
+        write_raster(Path(out), grid, blocks, coarse.z_unit, tags, driver, co)
+        return Path(out)
+
+
+def _onto(
+    grid: Grid, factor: float, coarse: Surface, upscaler: Upscaler, support: Support
+) -> Surface:
+    """Upscale by the next factor that the method makes directly, then resample if need be."""
+    direct = next((s for s in upscaler.scales if s >= factor - 1e-6), upscaler.scales[-1])
+    whole, restore = round(factor), upscaler.bind(coarse, direct)
+    is_whole = abs(factor - whole) < 1e-6 and whole <= _LARGEST_WHOLE_SCALE
+    if is_whole and whole != direct:
+        between = _resampled(Refined(coarse, direct, restore), coarse.grid.finer(whole))
+        fine = Refined(coarse, whole, lambda cells: between.read(cells.finer(whole)), support)
+    else:
+        fine = Refined(coarse, direct, restore, support)
+    if support != "auto" and not is_whole:
+        notes.warning("--support is exact only for whole factors up to %d", _LARGEST_WHOLE_SCALE)
+    return fine if fine.grid == grid else _resampled(fine, grid)
+
+
+def _resampled(surface: Surface, grid: Grid) -> Surface:
+    from dem_sr.restore.resampled import Resampled  # Numba is slow to import
+
+    return Resampled(surface, grid)
