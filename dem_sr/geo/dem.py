@@ -61,7 +61,9 @@ class Surface(ABC):
 
     def _with_relief(self, area: Window) -> list[Window]:
         tops, lefts = (
-            np.linspace(0, max(side - _SAMPLE_SIDE, 0), min(-(-side // _SAMPLE_SIDE), _SAMPLE_LATTICE))
+            np.linspace(
+                0, max(side - _SAMPLE_SIDE, 0), min(-(-side // _SAMPLE_SIDE), _SAMPLE_LATTICE)
+            )
             for side in area.shape
         )
         windows = [

@@ -124,12 +124,17 @@ def _write_geotiff(
 
 def _check_complete(path: Path) -> None:
     """GDAL does not raise when a compressing thread, or the closing flush, meets a full disk."""
-    size = os.path.getsize(path)
+    size, last = os.path.getsize(path), (0, None)
     with rasterio.open(path) as written:
-        for (row, col), _ in written.block_windows(1):
-            start, length = (
-                int(written.get_tag_item(f"BLOCK_{item}_{col}_{row}", "TIFF", 1) or 0)
-                for item in ("OFFSET", "SIZE")
-            )
-            if not length or start + length > size:
-                raise OSError("part of it was not stored; is the disk full?")
+        try:
+            for (row, col), window in written.block_windows(1):
+                start, length = (
+                    int(written.get_tag_item(f"BLOCK_{item}_{col}_{row}", "TIFF", 1) or 0)
+                    for item in ("OFFSET", "SIZE")
+                )
+                if not length or start + length > size:
+                    raise EOFError
+                last = (start, window) if start > last[0] else last
+            written.read(1, window=last[1])  # a block cut short is listed as if it were whole
+        except (EOFError, RasterioError):
+            raise OSError("part of it was not stored; is the disk full?") from None

@@ -65,6 +65,7 @@ def _onnx(network: Network, facts: Facts, scale: int) -> bytes:
         "valid": ((2, 1, side, side + 1), {0: free, 2: free, 3: free}),
         "step": ((2,), {0: free}),
     }
+    network.freeze(scale)
     module = _AtOneScale(network, scale).eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -87,7 +87,9 @@ class Gisr(Network):
 
     def residual(self, scaled: Tensor, gain: float = 1) -> Tensor:
         head = self.head(scaled).contiguous(memory_format=torch.channels_last)
-        return torch.tanh(gain * self._shuffle_and_tail(self.up(head + self.merge(self.body(head)))))
+        return torch.tanh(
+            gain * self._shuffle_and_tail(self.up(head + self.merge(self.body(head))))
+        )
 
     def _shuffle_and_tail(self, features: Tensor) -> Tensor:
         """Exactly `tail(pixel_shuffle(features, 2))`, without the slow one-channel convolution.
@@ -98,4 +100,6 @@ class Gisr(Network):
         kernel = functional.pixel_unshuffle(functional.pad(self.tail.weight, (0, 1, 0, 1)), 2)
         taps = functional.linear(features.permute(0, 2, 3, 1), kernel.reshape(-1, 25).T)
         shifts = torch.eye(25, device=features.device).view(1, 25, 5, 5)
-        return functional.conv2d(taps.permute(0, 3, 1, 2), shifts, self.tail.bias, padding=2).float()
+        return functional.conv2d(
+            taps.permute(0, 3, 1, 2), shifts, self.tail.bias, padding=2
+        ).float()

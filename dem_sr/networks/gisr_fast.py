@@ -19,9 +19,18 @@ class GisrFast(Network):
         super().__init__()
         if width < LANES or width % LANES or depth <= EARLY_LAYERS:
             raise ValueError(f"the width is a multiple of {LANES}, the depth over {EARLY_LAYERS}")
+        self._frozen: dict[int, Terms] = {}
         for name, shape in shapes(width, depth).items():
             bound = 0 if name.endswith(("bias", "head")) else shape[1] ** -0.5
             self.register_parameter(name, nn.Parameter(bound * (2 * torch.rand(shape) - 1)))
+
+    def freeze(self, scale: int) -> None:
+        with torch.no_grad():
+            self._frozen[scale] = self._terms(scale)
+
+    def _terms(self, scale: int) -> Terms:
+        learned = dict(self.named_parameters())
+        return Terms(learned, scale, torch, learned["stem"].new_tensor)
 
     def forward(
         self,
@@ -34,12 +43,7 @@ class GisrFast(Network):
         """`context` is that of the whole raster, when `surround` is only a block of it."""
         exact = torch.autocast(surround.device.type, enabled=False)  # bf16 would round the heights
         with exact:
-            terms = Terms(
-                dict(self.named_parameters()),
-                scale,
-                torch,
-                lambda array: torch.tensor(array, dtype=torch.float32, device=surround.device),
-            )
+            terms = self._frozen.get(scale) or self._terms(scale)
             encoded = terms.encode(surround[:, 0], valid[:, 0], step)
             hidden = terms.embed(encoded).permute(0, 3, 1, 2)
         for index, (weight, bias) in enumerate(terms.layers):

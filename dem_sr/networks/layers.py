@@ -15,6 +15,9 @@ class Network(nn.Module):
 
     inputs: ClassVar[tuple[str, ...]]
 
+    def freeze(self, scale: int) -> None:
+        """Work out once whatever follows from the weights alone, which then must not change."""
+
     def on(self, batch: dict) -> Tensor:
         return self(*(batch[name] for name in self.inputs))
 

@@ -50,7 +50,9 @@ class Weights:
     tensors: dict[str, np.ndarray]
 
     def to_bytes(self) -> bytes:
-        tensors = {name: np.require(array, requirements="C") for name, array in self.tensors.items()}
+        tensors = {
+            name: np.require(array, requirements="C") for name, array in self.tensors.items()
+        }
         return save(tensors, {KEY: self.facts.to_json()})
 
 

@@ -71,6 +71,7 @@ class _Job:
         from dem_sr.networks.registry import restore
 
         network, lock = restore(self.weights).to(device), threading.Lock()
+        network.freeze(self.scale)
         step, context = (torch.from_numpy(a).to(device) for a in (self.step, self.context))
 
         def run(*images: np.ndarray) -> np.ndarray:

@@ -33,7 +33,9 @@ def by_res(source: Grid, res: float) -> tuple[Grid, float]:
     grid = source.finer(across, down)
     a, b, c, d, e, f = grid.transform[:6]
     if b == d == 0:  # so that 0.1 is exactly 0.1
-        grid = replace(grid, transform=Affine(math.copysign(res, a), 0, c, 0, math.copysign(res, e), f))
+        grid = replace(
+            grid, transform=Affine(math.copysign(res, a), 0, c, 0, math.copysign(res, e), f)
+        )
     return grid, max(across, down)
 
 

@@ -13,7 +13,7 @@ import torch
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.bicubic import RADIUS, keys
-from dem_sr.interpolators.kriging.margin import extend
+from dem_sr.interpolators.kriging.margin import read_extended
 from dem_sr.interpolators.kriging.tiles import tile_kriging
 from dem_sr.networks.registry import restore
 from dem_sr.networks.weights import Weights
@@ -39,18 +39,17 @@ class TiledUpscaler:
         tops, lefts = (_starts(side, cells, overlap) for side in source.grid.shape)
         tops = [top for top in tops if window.top - cells < top < window.bottom]
         lefts = [left for left in lefts if window.left - cells < left < window.right]
-        places = (Window.square(top, left, cells) for top, left in product(tops, lefts))
-        tiles = [(place, source.read(place)) for place in places]
-        tiles = [(place, tile) for place, tile in tiles if np.isfinite(tile).any()]
+        corners = (Window.square(top, left, cells) for top, left in product(tops, lefts))
+        places = [place for place in corners if np.isfinite(source.read(place)).any()]
 
         ramp = np.minimum((np.arange(cells * scale) + 0.5) / (overlap * scale), 1) ** 2
         blend = np.outer(ramp * ramp[::-1], ramp * ramp[::-1])
         whole = window.finer(scale)
         total, weight = np.zeros(whole.shape), np.full(whole.shape, 1e-300)
-        for start in range(0, len(tiles), _BATCH):
-            batch = tiles[start : start + _BATCH]
-            restored = self._restored(np.stack([extend(tile, cells) for _, tile in batch]), scale)
-            for (place, _), fine in zip(batch, restored, strict=True):
+        for start in range(0, len(places), _BATCH):
+            batch = places[start : start + _BATCH]
+            coarse = np.stack([read_extended(source, place, cells)[0] for place in batch])
+            for place, fine in zip(batch, self._restored(coarse, scale), strict=True):
                 shared = place.finer(scale) & whole
                 own = shared.within(place.finer(scale))
                 total[shared.within(whole)] += (blend * fine)[own]

@@ -6,7 +6,7 @@ import os
 import shlex
 import warnings
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from jsonargparse import ArgumentError, Namespace
 from pytorch_lightning import LightningDataModule, LightningModule, Trainer
@@ -110,10 +110,6 @@ def _split_config_flag(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith(("--config=", "-c=")) else [word]
 
 
-def _refuse(error: Exception) -> NoReturn:
-    raise DemError(" ".join(str(error).split())) from error
-
-
 def run(stage: str, words: list[str]) -> Path:
     """Run a training command as the command line gives it, and return its folder."""
     if not {"-c", "--config", "--model", "-h", "--help"} & {word.split("=")[0] for word in words}:
@@ -136,7 +132,11 @@ def run(stage: str, words: list[str]) -> Path:
                 auto_configure_optimizers=False,
             ).folder
         except (ArgumentError, MisconfigurationException) as error:
-            _refuse(error)
+            raise DemError(str(error)) from error
+        except ValueError as error:  # the parser wraps what a constructor raises
+            if isinstance(error.__cause__, DemError):
+                raise error.__cause__ from None
+            raise
 
 
 def fit(config: Word, *flags: Word) -> Path:

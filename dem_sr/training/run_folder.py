@@ -51,7 +51,7 @@ def loggers(folder: Path) -> list[Logger]:
     offline = {} if is_online or is_off else {"mode": "offline"}
     tracker = WandbLogger(
         name=f"{folder.parent.name}-{folder.name}",
-        save_dir=folder,
+        save_dir=folder.resolve(),
         id=identity.read_text() if identity.exists() else None,
         project=os.environ.get("WANDB_PROJECT", "dem_sr"),
         resume="allow" if is_online else None,

@@ -159,11 +159,16 @@ class TileDataModule(LightningDataModule):
         return FixedBatches(name, self.splits[name], self.stack, scales, self.batch_size, most)
 
     def _loader(self, batches: Dataset, count: int, fresh: bool = False) -> DataLoader:
-        rank, world = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+        rank, world = (
+            (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+        )
+        numbers = BatchNumbers(count, rank, world, fresh)
+        # A resumed run starts loading before Lightning tells the sampler its epoch.
+        numbers.set_epoch(self.trainer.current_epoch if self.trainer else 0)
         return DataLoader(
             batches,
             batch_size=None,
-            sampler=BatchNumbers(count, rank, world, fresh),
+            sampler=numbers,
             num_workers=self.num_workers,
             persistent_workers=fresh and self.num_workers > 0,
         )

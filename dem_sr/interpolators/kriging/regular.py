@@ -33,7 +33,7 @@ def window_cells(radius: int) -> np.ndarray:
 def kriging_filter(
     variogram: Variogram, radius: int, scale: int, phase: Phase = "centre", averaged: int = 1
 ) -> np.ndarray:
-    """Weights for `apply_filter`. Each coarse height is the mean of `averaged` fine cells a side."""
+    """For `apply_filter`. Each coarse height is the mean of `averaged` fine cells a side."""
     targets = system.lattice(fine_positions(1, scale, phase))
     footprint = system.lattice((np.arange(averaged) - (averaged - 1) / 2) / scale)
     return system.weights(variogram, window_cells(radius), targets, footprint)

@@ -1,0 +1,58 @@
+"""Train on the embedded DEM for a minute, then restore ground that the network never saw."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from dem_sr.geo.dem import Dem
+from dem_sr.geo.raster_writer import write_raster
+from dem_sr.geo.window import Window
+from dem_sr.report.hillshades import draw_hillshades
+from dem_sr.restore.upscale import upscale
+from dem_sr.sampling.coarsen import coarsen
+from dem_sr.terrain.slope import slope_degrees
+from dem_sr.training.commands import fit
+from dem_sr.training.tile_data import TileDataModule
+
+
+def demo(*flags: str) -> Path:
+    """`flags` go to `fit`. Returns the run's folder."""
+    folder = fit("demo.yaml", *flags)
+    settings = yaml.safe_load((folder / "config.yaml").read_text("utf-8"))["data"]["init_args"]
+    data = TileDataModule(**settings)
+    scale, region = data.scales[0], data.splits["test"][0]
+    top, left, (rows, cols) = *region.window[:2], region.window.shape
+    window = Window(top, left, top + rows - rows % scale, left + cols - cols % scale)
+    truth, grid, unit = region.read(window), region.surface.grid.part(window), region.surface.z_unit
+    coarse = Dem(coarsen(truth, scale, "mean"), grid.finer(1 / scale), unit)
+
+    restored = {
+        "bicubic": upscale(coarse, scale=scale, method="bicubic"),
+        "kriging": upscale(coarse, scale=scale, method="kriging"),
+        "network": upscale(coarse, scale=scale, weights=folder / "checkpoints" / "best.ckpt"),
+    }
+    heights, cell = {name: dem.heights for name, dem in restored.items()}, grid.cell_metres()
+    print(
+        f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means"
+    )
+    print(f"{'':8} {f'MAE ({unit})':>9} {f'RMSE ({unit})':>9} {'slope RMSE (deg)':>17}")
+    for name, fine in heights.items():
+        slope = slope_degrees(fine, *cell) - slope_degrees(truth, *cell)
+        mae, rmse = np.abs(fine - truth).mean(), np.sqrt(np.mean((fine - truth) ** 2))
+        print(f"{name:8} {mae:9.2f} {rmse:9.2f} {np.sqrt(np.mean(slope**2)):17.2f}")
+
+    write_raster(folder / "restored.tif", grid, [(grid.window, heights["network"])], unit)
+    panels = {"input": coarse.heights, **heights, "truth": truth}
+    draw_hillshades(folder / "hillshade.png", [(panels, cell)], unit)
+    print(f"Wrote {folder / 'restored.tif'} and {folder / 'hillshade.png'}")
+    return folder
+
+
+if __name__ == "__main__":
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    demo(*sys.argv[1:])

@@ -1,0 +1,42 @@
+import os
+
+os.environ["WANDB_MODE"] = "offline"
+os.environ["WANDB_ERROR_REPORTING"] = "false"
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run one process a core
+
+import pytest
+
+from dem_sr.cli.main import main
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process and checks its status. Returns its stdout and stderr."""
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def refused(cli, tmp_path):
+    """Runs a command that must fail with one line and leave no file. Returns that line."""
+
+    def run(*words):
+        before = set(tmp_path.rglob("*"))
+        last = cli(*words, status=1).err.splitlines()[-1]
+        assert last.startswith("error: ")
+        assert set(tmp_path.rglob("*")) == before
+        return last
+
+    return run
