@@ -11,10 +11,11 @@ model:
     network_args: {width: 40, depth: 8}
     height_loss: relative
     slope_weight: 0.25
+    regret_weight: 2.0
     feature_weight: 0
     adversarial_weight: 0
     optimizer: soap
-    lr: 0.003
+    lr: 0.002
     weight_decay: 0.01
     schedule: decay
 data:

@@ -19,7 +19,7 @@ MARGIN = 2
 
 Coarsening = Literal["lattice", "centre", "mean", "mix"]
 
-_MIX: dict[Sampling, float] = {"mean": 0.66, "centre": 0.28, "cubic": 0.06}
+_MIX: dict[Sampling, float] = {"mean": 0.62, "centre": 0.32, "cubic": 0.06}
 _ROUNDED_SHARE, _ROUNDING_STEPS = 0.25, (0.05, 1.5)  # steps, in rises between coarse cells
 _EDGE_SHARE, _HOLED_SHARE = 0.06, 0.08
 _LEAST_COVER = 0.75

@@ -31,6 +31,7 @@ class GisrModule(LightningModule):
             tile's RMSE over bicubic's.
         height_weight: The paper's alpha.
         slope_weight: Of each tile's RMSE of Horn's gradient, over bicubic's.
+        regret_weight: Of how far each tile's RMSE fails to beat kriging's.
         feature_weight: Of the distance between VGG16 features.
         adversarial_weight: The paper's beta.
         vgg_weights: A Hugging Face repository, or a local .safetensors or .pth file.
@@ -48,6 +49,7 @@ class GisrModule(LightningModule):
         height_loss: Literal["scaled", "relative"] = "scaled",
         height_weight: float = 1.0,
         slope_weight: float = 0.0,
+        regret_weight: float = 0.0,
         feature_weight: float = 1.0,
         adversarial_weight: float = 0.01,
         vgg_weights: str = losses.VGG_ON_THE_HUB,
@@ -65,6 +67,7 @@ class GisrModule(LightningModule):
         self.weights = {
             "height": height_weight,
             "slope": slope_weight,
+            "regret": regret_weight,
             "feature": feature_weight,
             "adversarial": adversarial_weight,
             "discriminator": 1.0,
@@ -117,11 +120,13 @@ class GisrModule(LightningModule):
         middle, half = height_range(batch["coarse"])
         terms = {}
         if self.height_loss == "relative":
-            terms["height"] = losses.relative_rmse(error, baseline)
+            terms["height"] = losses.rmse_ratios(error, baseline).mean()
         else:
             terms["height"] = losses.root_mean_square(error / half)
         if self.weights["slope"]:
-            terms["slope"] = losses.relative_rmse(*map(losses.gradients, (error, baseline)))
+            terms["slope"] = losses.rmse_ratios(*map(losses.gradients, (error, baseline))).mean()
+        if self.weights["regret"]:
+            terms["regret"] = losses.regret(error, known * (batch["kriged"] - truth))
         if self.feature_loss or self.discriminator:
             true = (truth - middle) / (2 * half) + 0.5
             ours = true + error / (2 * half)

@@ -15,14 +15,21 @@ from dem_sr.terrain.slope import horn_gradient
 VGG_ON_THE_HUB = "timm/vgg16.tv_in1k"
 """torchvision's ImageNet weights, under the same names."""
 
+_CLEAR_WIN = 0.97
+
 
 def root_mean_square(values: Tensor, dim: tuple[int, ...] | None = None) -> Tensor:
     return (values.square().mean(dim) + 1e-12).sqrt()
 
 
-def relative_rmse(error: Tensor, baseline_error: Tensor) -> Tensor:
-    """The mean over tiles of the RMSE over the baseline's, so that plains count as mountains do."""
-    return (root_mean_square(error, (1, 2, 3)) / root_mean_square(baseline_error, (1, 2, 3))).mean()
+def rmse_ratios(error: Tensor, baseline_error: Tensor) -> Tensor:
+    """Each tile's RMSE over the baseline's, so that plains count as much as mountains."""
+    return root_mean_square(error, (1, 2, 3)) / root_mean_square(baseline_error, (1, 2, 3))
+
+
+def regret(error: Tensor, baseline_error: Tensor) -> Tensor:
+    """By how much tiles fail to beat the baseline. It makes a network hedge when it is unsure."""
+    return (rmse_ratios(error, baseline_error) - _CLEAR_WIN).relu().mean()
 
 
 def gradients(error: Tensor) -> Tensor:

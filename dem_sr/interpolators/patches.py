@@ -1,0 +1,127 @@
+"""A surface blended from local ones, so that its cost is linear and it has no steps.
+
+Squares are quartered until each holds few points. Each square's local surface passes through all
+points within its reach, and its weight falls smoothly to zero there (a partition of unity).
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from dem_sr.interpolators.quadtree import (
+    STACK,
+    Tree,
+    compiled,
+    insert,
+    offsets,
+    push_children,
+    within,
+)
+
+REACH = 1.5
+"""How far a patch's weight extends from its centre, in half-sides of its square."""
+
+SECTORS = 8
+_THINNING = 0.2  # a group of points smaller than this share of its distance counts as one
+
+
+@compiled
+def cover(
+    tree: Tree, root: np.ndarray, xs: np.ndarray, ys: np.ndarray, most: int, least_half: float
+) -> np.ndarray:
+    """The patches that bear on a block of cells, as rows of centre x, centre y and half-side."""
+    found, stack = np.empty(most, np.int64), np.empty(STACK, np.int64)
+    waiting, patches = [(root[0], root[1], root[2])], []
+    while waiting:
+        x, y, half = waiting.pop()
+        left, right = span(xs, x, half)
+        top, bottom = span(ys, y, half)
+        if left == right or top == bottom:
+            continue
+        if half > least_half and within(tree, x, y, REACH * half, found, stack) < 0:
+            half /= 2
+            for across, down in ((-half, -half), (half, -half), (-half, half), (half, half)):
+                waiting.append((x + across, y + down, half))
+        else:
+            patches.append((x, y, half))
+    rows = np.empty((len(patches), 3))
+    for i, (x, y, half) in enumerate(patches):
+        rows[i, 0], rows[i, 1], rows[i, 2] = x, y, half
+    return rows
+
+
+@compiled
+def span(axis: np.ndarray, centre: float, half: float) -> tuple[int, int]:
+    """The first and last-plus-one of the evenly rising `axis` within a patch's reach."""
+    step = (axis[-1] - axis[0]) / (len(axis) - 1) if len(axis) > 1 else 1.0
+    first = np.ceil((centre - REACH * half - axis[0]) / step)
+    end = np.floor((centre + REACH * half - axis[0]) / step) + 1
+    return int(min(max(first, 0), len(axis))), int(min(max(end, 0), len(axis)))
+
+
+@compiled(inline="always")
+def taper(offset: float, half: float) -> float:
+    """A patch's weight along one axis."""
+    rise = min(max((REACH - abs(offset) / half) / (2 * (REACH - 1)), 1e-6), 1.0)
+    return rise * rise * (3 - 2 * rise)
+
+
+@compiled
+def gather(
+    tree: Tree,
+    x: float,
+    y: float,
+    half: float,
+    most: int,
+    per_sector: int,
+    found: np.ndarray,
+    hidden: float,
+) -> int:
+    """Fill `found` with a patch's points, and count them.
+
+    They are those within its reach, then the nearest in each direction, so that a patch beside
+    one survey track or void rim also sees the next. Points nearer than `hidden` are left out.
+    """
+    xs, ys, _, links, boxes = tree
+    squares = np.full(SECTORS * per_sector, np.inf)
+    outer, stack = np.empty(SECTORS * per_sector, np.int64), np.empty(STACK, np.int64)
+    reach, count, farthest = REACH * half, 0, np.inf
+    stack[0], top = 0, 1
+    while top:
+        top -= 1
+        node = stack[top]
+        across, down = offsets(boxes, node, x, y)
+        square, is_outside = across * across + down * down, max(across, down) > reach
+        if is_outside and square >= farthest:
+            continue
+        first, end = links[node, 0], links[node, 1]
+        size = max(boxes[node, 2] - boxes[node, 0], boxes[node, 3] - boxes[node, 1])
+        if is_outside and size < _THINNING * math.sqrt(square):
+            first = (first + end) // 2
+            end = first + 1
+        elif links[node, 3]:
+            top = push_children(links, boxes, node, x, y, stack, top)
+            continue
+        for i in range(first, end):
+            dx, dy = xs[i] - x, ys[i] - y
+            square = dx * dx + dy * dy
+            if square < hidden * hidden:
+                continue
+            if max(abs(dx), abs(dy)) <= reach and count < most:
+                found[count] = i
+                count += 1
+                continue
+            dx, dy = dx + 0.41 * dy, dy - 0.41 * dx  # lattices then lie on no sector's edge
+            start = per_sector * (4 * (dx > 0) + 2 * (dy > 0) + (abs(dx) > abs(dy)))
+            if square < squares[start + per_sector - 1]:
+                insert(squares, outer, start, start + per_sector, square, i)
+        farthest = 0.0
+        for sector in range(SECTORS):
+            farthest = max(farthest, squares[(sector + 1) * per_sector - 1])
+    for slot in range(len(squares)):
+        if squares[slot] < np.inf:
+            found[count] = outer[slot]
+            count += 1
+    return count
