@@ -1,4 +1,4 @@
-"""Accurate DEMs from coarse elevation rasters. Every command is also a function here."""
+"""Accurate DEMs from coarse rasters and survey points. Every command is also a function here."""
 
 from importlib import import_module
 
@@ -9,11 +9,16 @@ _HOMES = {
     "Dem": "geo.dem",
     "DemError": "errors",
     "Grid": "geo.grid",
+    "Points": "geo.points",
     "export": "networks.export",
+    "fill": "restore.fill",
     "fit": "training.commands",
+    "grid": "restore.grid",
     "inspect": "assess.inspect",
     "predict": "training.commands",
     "read": "geo.raster_file",
+    "read_points": "geo.point_files.read",
+    "sample": "sampling.sample",
     "test": "training.commands",
     "upscale": "restore.upscale",
     "validate": "training.commands",
@@ -25,9 +30,14 @@ if TYPE_CHECKING:
     from dem_sr.errors import DemError as DemError
     from dem_sr.geo.dem import Dem as Dem
     from dem_sr.geo.grid import Grid as Grid
+    from dem_sr.geo.point_files.read import read_points as read_points
+    from dem_sr.geo.points import Points as Points
     from dem_sr.geo.raster_file import read as read
     from dem_sr.networks.export import export as export
+    from dem_sr.restore.fill import fill as fill
+    from dem_sr.restore.grid import grid as grid
     from dem_sr.restore.upscale import upscale as upscale
+    from dem_sr.sampling.sample import sample as sample
     from dem_sr.training.commands import fit as fit
     from dem_sr.training.commands import predict as predict
     from dem_sr.training.commands import test as test

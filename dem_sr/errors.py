@@ -3,7 +3,7 @@
 import logging
 
 notes = logging.getLogger("dem_sr")
-"""Assumptions and doubts are logged here as warnings."""
+"""Assumptions and doubts are logged here as warnings, and fitted models as information."""
 
 
 class DemError(Exception):

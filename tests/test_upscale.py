@@ -12,7 +12,7 @@ from dem_sr.geo.window import Window
 from dem_sr.networks.registry import build
 from dem_sr.networks.weights import Facts, Weights, load_weights
 from dem_sr.restore.fast import _Job
-from dem_sr.restore.methods import METHODS
+from dem_sr.restore.methods import UPSCALERS
 
 
 @pytest.fixture(scope="session")
@@ -30,10 +30,10 @@ def tile_weights(tmp_path_factory):
     return paths
 
 
-@pytest.fixture(params=[*METHODS, "centre", "lattice"])
+@pytest.fixture(params=[*UPSCALERS, "centre", "lattice"])
 def up(request, tile_weights):
     name = request.param
-    how = {"method": name} if name in METHODS else {"weights": tile_weights[name]}
+    how = {"method": name} if name in UPSCALERS else {"weights": tile_weights[name]}
     return lambda heights, **options: upscale(dem(heights), **how, **options).heights
 
 
@@ -135,7 +135,7 @@ def test_bicubic_is_gdals_cubic():
 def test_the_shipped_network_beats_the_classical_methods(scale):
     truth = real(240, 288)
     coarse = dem(means(truth, scale))
-    errors = {m: rmse(upscale(coarse, scale=scale, method=m).heights - truth) for m in METHODS}
+    errors = {m: rmse(upscale(coarse, scale=scale, method=m).heights - truth) for m in UPSCALERS}
     assert errors["gisr-fast"] < 0.9 * errors["kriging"] < 0.9 * errors["bicubic"]
 
 

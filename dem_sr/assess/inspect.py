@@ -2,67 +2,62 @@
 
 from __future__ import annotations
 
-import math
+import os
 from typing import Any
 
-from dem_sr.geo.raster_file import Location, Nodata, RasterFile
-from dem_sr.geo.units import METRES, metres_per
+from dem_sr.assess.raster_facts import raster_facts
+from dem_sr.errors import DemError
+from dem_sr.geo.point_files.read import read_points, reader_for
+from dem_sr.geo.points import Points
+from dem_sr.geo.raster_file import Location, RasterFile, open_dataset
 
-_DEEPEST_M, _HIGHEST_M = -11_100, 8_900
-
-
-def inspect(
-    path: Location,
-    *,
-    bidx: int | None = None,
-    layer: str | None = None,
-    nodata: Nodata = None,
-    z_unit: str | None = None,
-) -> dict[str, Any]:
-    """The facts that `dem-sr inspect --json` prints. `count` is of valid cells."""
-    with RasterFile(path, bidx, layer, nodata, z_unit) as raster:
-        grid, (low, high) = raster.grid, raster.z_range or (None, None)
-        declared = [] if raster.declared_nodata is None else [raster.declared_nodata]
-        return {
-            "kind": "raster",
-            "format": raster.driver,
-            "band": raster.bidx,
-            "dtype": raster.dtype,
-            "width": grid.shape[1],
-            "height": grid.shape[0],
-            "res": list(grid.res),
-            "bounds": list(grid.bounds),
-            "crs": grid.crs.to_string() if grid.crs else None,
-            "count": raster.count,
-            "voids": grid.window.cells - raster.count,
-            "nodata": [value for value in declared + raster.sentinels if math.isfinite(value)],
-            "scale": raster.scale,
-            "offset": raster.offset,
-            "z_min": low,
-            "z_max": high,
-            "z_unit": raster.z_unit,
-            "z_step": float(f"{raster.step:.4g}") or None,
-            "doubts": raster.doubts + _doubts(raster),
-        }
+_FOR_RASTERS = {"layer", "nodata", "z_unit"}
+_EITHER_KIND = (".gpkg", ".zip", ".gz", ".txt", ".dat", ".sqlite", ".gdb")
 
 
-def _doubts(raster: RasterFile) -> list[str]:
-    grid, doubts = raster.grid, []
-    left, bottom, right, top = grid.bounds
-    if not raster.z_range:
-        doubts.append("it has no valid cell")
-    elif raster.z_unit in (None, *METRES):
-        low, high = (height * metres_per(raster.z_unit) for height in raster.z_range)
-        if low < _DEEPEST_M or high > _HIGHEST_M:
-            doubts.append("some heights are beyond any on Earth; see --z-unit and --nodata")
-    if grid.transform.is_identity:
-        doubts.append("it is not georeferenced")
-    elif not grid.crs:
-        doubts.append("it has no CRS, so the output will have none")
-    elif grid.crs.is_geographic and max(-bottom, top, -left / 4, right / 4) > 90 + max(grid.res):
-        doubts.append("its CRS is in degrees, but its coordinates are too large for that")
-    if grid.transform.b or grid.transform.d:
-        doubts.append("its grid is rotated; the output's will be too")
-    if raster.dtype == "uint8" and raster.scale == 1:
-        doubts.append("its values are bytes, so it may be a picture and not heights")
-    return doubts
+def inspect(path: Location, *, bidx: int | None = None, **reading: Any) -> dict[str, Any]:
+    """The facts that `dem-sr inspect --json` prints. `reading` is as for `upscale` or `grid`."""
+    given = {name: value for name, value in reading.items() if value is not None}
+    if bidx is not None or (set(given) <= _FOR_RASTERS and _is_raster(path)):
+        kept = {name: given[name] for name in _FOR_RASTERS & set(given)}
+        with RasterFile(path, bidx, **kept) as raster:
+            return raster_facts(raster)
+    return _point_facts(read_points(path, **given))
+
+
+def _is_raster(path: Location) -> bool:
+    if reader_for(path) and not os.fspath(path).lower().endswith(_EITHER_KIND):
+        return False
+    try:
+        with open_dataset(path) as dataset:
+            return dataset.driver != "XYZ"
+    except DemError:
+        return os.fspath(path).lower().endswith((".tif", ".tiff", ".vrt", ".nc", ".img"))
+
+
+def _point_facts(points: Points) -> dict[str, Any]:
+    from dem_sr.restore.survey import Survey, check_crs  # Numba is slow to import
+
+    doubts = list(points.reading.doubts)
+    if points.reading.is_crs_guessed:
+        doubts.append("x and y look like degrees, so took EPSG:4326; --crs gives another, or none")
+    elif not points.crs:
+        doubts.append("it has no CRS; give --crs if the output should have one")
+    try:
+        check_crs(points)
+        survey = Survey(points)
+    except DemError as error:
+        doubts.append(str(error))
+        survey = Survey(points.moved(points.x, points.y, None))
+    return {
+        "kind": "points",
+        **points.reading.taken,
+        "count": len(points),
+        "bounds": list(points.bounds),
+        "crs": points.crs.to_string() if points.crs else None,
+        "spacing": float(f"{survey.spacing:.3g}"),
+        "z_min": float(points.z.min()),
+        "z_max": float(points.z.max()),
+        "z_unit": points.z_unit,
+        "doubts": doubts + survey.doubts() + list(filter(None, [survey.fault()])),
+    }

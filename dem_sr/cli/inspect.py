@@ -11,7 +11,7 @@ from dem_sr.cli import options
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="FILE")
     parser.add_argument("--json", action="store_true", dest="as_json", help="print one object")
-    options.add_reading(parser)
+    options.add_reading(parser, points=True)
 
 
 def _text(value: object) -> str:

@@ -13,6 +13,9 @@ from dem_sr.errors import DemError, notes
 
 COMMANDS = {
     "upscale": "make a finer raster from a coarse one",
+    "grid": "make a raster from points or contour lines",
+    "fill": "close a raster's voids",
+    "sample": "make points or a coarse raster from a DEM",
     "inspect": "say how a file is read, and what is doubtful in it",
     "export": "write a checkpoint's network as .safetensors or .onnx",
 }
@@ -25,7 +28,9 @@ TRAINING = {
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("dem-sr", description="Accurate DEMs from coarse rasters.")
+    parser = argparse.ArgumentParser(
+        "dem-sr", description="Accurate DEMs from coarse rasters and points."
+    )
     parser.add_argument("--version", action="version", version=f"dem-sr {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in (COMMANDS | TRAINING).items():
@@ -53,6 +58,7 @@ def main(words: list[str]) -> int:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     notes.addHandler(handler)
+    notes.setLevel(logging.INFO)
     notes.propagate = False
     try:
         _dispatch(words)

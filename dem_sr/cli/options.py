@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, Namespace
+from typing import Any
+
+from dem_sr.restore.methods import GRIDDERS
 
 
 def nodata(text: str) -> float | str:
     return "none" if text.lower() == "none" else float(text)
 
 
-def name_and_value(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    return name, value
+class _Collect(Action):
+    """Gathers a repeated NAME=VALUE flag into a dict."""
+
+    def __call__(self, parser: ArgumentParser, flags: Namespace, text: Any, *_: Any) -> None:  # type: ignore[override]
+        name, equals, value = text.partition("=")
+        if not equals:
+            parser.error(f"{self.option_strings[0]} takes NAME=VALUE, not {text!r}")
+        setattr(flags, self.dest, {**(getattr(flags, self.dest) or {}), name: value})
 
 
-def add_reading(parser: ArgumentParser) -> None:
+def add_reading(parser: ArgumentParser, rasters: bool = True, points: bool = False) -> None:
     group = parser.add_argument_group("reading")
-    group.add_argument("--bidx", type=int, metavar="N", help="the band, counted from 1")
-    group.add_argument("--layer", metavar="NAME", help="the variable, in a file with several")
+    if rasters:
+        group.add_argument("--bidx", type=int, metavar="N", help="the band, counted from 1")
+    if points:
+        for axis, meaning in zip("xyz", ("east", "north", "height"), strict=True):
+            group.add_argument(f"--{axis}", metavar="COL", help=f"{meaning}: a name, or from 1")
+        group.add_argument("--crs", help="the points' CRS, such as EPSG:32633, or none")
+        group.add_argument("--classes", metavar="LIST", help="of lidar: such as 2,9, or all (2)")
+        group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument("--layer", metavar="NAME", help="the layer, sheet or variable")
     group.add_argument(
         "--nodata",
         type=nodata,
@@ -27,6 +40,25 @@ def add_reading(parser: ArgumentParser) -> None:
         help="an undeclared void value, or 'none' to trust the file",
     )
     group.add_argument("--z-unit", metavar="UNIT", help="the heights' unit, such as m or ft")
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("out", metavar="OUT", help="a raster; the extension chooses the format")
+    group = parser.add_argument_group("writing")
+    group.add_argument("--driver", metavar="NAME", help="the output's format, such as COG")
+    group.add_argument("--co", action=_Collect, metavar="NAME=VALUE", help="a GDAL creation option")
+    add_overwrite(parser)
+
+
+def add_gridder(parser: ArgumentParser) -> None:
+    parser.add_argument("--method", metavar="NAME", help=f"{', '.join(GRIDDERS)} (the first)")
+    parser.add_argument(
+        "--set",
+        action=_Collect,
+        dest="parameters",
+        metavar="NAME=VALUE",
+        help="a parameter of the method, such as variogram=spherical; repeatable",
+    )
 
 
 def add_overwrite(parser: ArgumentParser) -> None:

@@ -6,17 +6,17 @@ from typing import Any
 import dem_sr
 from dem_sr.cli import options
 from dem_sr.cli.progress import progress_bar
-from dem_sr.restore.methods import METHODS
+from dem_sr.restore.methods import UPSCALERS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="any raster that GDAL opens")
-    parser.add_argument("out", metavar="OUT", help="the extension chooses the format")
+    options.add_output(parser)
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--scale", type=float, metavar="N", help="how many times finer (4)")
     size.add_argument("--res", type=float, metavar="SIZE", help="the cell size, in CRS units")
     size.add_argument("--like", metavar="RASTER", help="take this raster's grid and CRS")
-    parser.add_argument("--method", metavar="NAME", help=f"{', '.join(METHODS)} (the first)")
+    parser.add_argument("--method", metavar="NAME", help=f"{', '.join(UPSCALERS)} (the first)")
     parser.add_argument("--weights", metavar="FILE", help="your own .ckpt or .safetensors")
     parser.add_argument(
         "--support",
@@ -24,16 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="auto",
         help="area: average back to the input; point: equal it at cell centres",
     )
-    parser.add_argument("--driver", metavar="NAME", help="the output's format, such as COG")
-    parser.add_argument(
-        "--co",
-        type=options.name_and_value,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="a GDAL creation option; repeatable",
-    )
-    options.add_overwrite(parser)
     parser.add_argument("--device", default="auto", help="auto, cpu, or a torch device")
     parser.add_argument(
         "--block", type=int, default=256, metavar="N", help="input cells a side per piece (256)"
@@ -41,6 +31,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_reading(parser)
 
 
-def run(co: list[tuple[str, str]], **flags: Any) -> None:
+def run(**flags: Any) -> None:
     with progress_bar("upscaling") as progress:
-        print(dem_sr.upscale(co=dict(co), progress=progress, **flags))
+        print(dem_sr.upscale(progress=progress, **flags))

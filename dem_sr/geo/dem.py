@@ -27,6 +27,10 @@ class Surface(ABC):
     def read_inside(self, window: Window) -> np.ndarray:
         """A new float32 array for a window that lies on the grid. Voids are NaN."""
 
+    def read_exact(self, window: Window) -> np.ndarray:
+        """As `read_inside`, but float64 where float32 would round what is stored."""
+        return self.read_inside(window)
+
     def read(self, window: Window) -> np.ndarray:
         """As `read_inside`, for any window: past the edge is void."""
         inside = window & self.grid.window

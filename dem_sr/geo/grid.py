@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from rasterio import Affine, warp
-from rasterio._err import CPLE_BaseError
+from rasterio import Affine
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
 from dem_sr.geo.window import Window
+
+if TYPE_CHECKING:
+    from pyproj import Transformer
 
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438  # WGS 84
 
@@ -37,7 +41,7 @@ class Grid:
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, bottom, right, top."""
-        x, y = _apply(self.transform, *_outline(self.window))
+        x, y = self.on_map(*_outline(self.window))
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     def cell_metres(self) -> tuple[float, float]:
@@ -63,20 +67,26 @@ class Grid:
 
     def part(self, window: Window) -> Grid:
         a, b, _, d, e, _ = self.transform[:6]
-        x, y = _apply(self.transform, np.array(window.left), np.array(window.top))
+        x, y = self.on_map(np.array(window.left), np.array(window.top))
         return replace(self, shape=window.shape, transform=Affine(a, b, float(x), d, e, float(y)))
+
+    def on_map(self, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _apply(self.transform, cols, rows)
+
+    def in_cells(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _apply(~self.transform, x, y)
 
     def locate(
         self, other: Grid, cols: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Positions in `other`'s cells, as (cols, rows) of this grid's; NaN where there is none."""
-        x, y = _apply(other.transform, cols, rows)
+        x, y = other.on_map(cols, rows)
         if self.crs and other.crs and self.crs != other.crs:
-            x, y = _reproject(other.crs, self.crs, x, y)
+            x, y = reproject(other.crs, self.crs, x, y)
         if self.crs and self.crs.is_geographic and self.crs != other.crs and other.crs:
             middle = (self.bounds[0] + self.bounds[2]) / 2  # some grids run from 0 to 360
             x = x - 360 * np.round((x - middle) / 360)
-        return _apply(~self.transform, x, y)
+        return self.in_cells(x, y)
 
     def covering(self, other: Grid) -> Window:
         """This grid's cells under `other`. The window may pass the edge, or be empty."""
@@ -88,17 +98,25 @@ def _apply(transform: Affine, cols: np.ndarray, rows: np.ndarray) -> tuple[np.nd
     return a * cols + b * rows + c, d * cols + e * rows + f
 
 
-def _reproject(
+def reproject(
     source: CRS, target: CRS, x: np.ndarray, y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Positions in the target CRS; NaN for those outside its domain."""
+    from pyproj.exceptions import ProjError
+
     try:
-        moved = np.array(warp.transform(source, target, x.ravel(), y.ravel()))
-    except CPLE_BaseError as error:
-        if "Cannot find coordinate operations" in str(error):
-            raise DemError(f"there is no way from the CRS {source} to {target}") from error
-        moved = np.full((2, x.size), np.nan)  # the place is outside the projection's domain
-    moved[:, ~np.isfinite(moved).all(0)] = np.nan
-    return moved[0].reshape(x.shape), moved[1].reshape(x.shape)
+        moved = _transformer(source.to_wkt(), target.to_wkt()).transform(x, y)
+    except ProjError as error:
+        raise DemError(f"there is no way from the CRS {source} to {target}") from error
+    is_lost = ~(np.isfinite(moved[0]) & np.isfinite(moved[1]))
+    return np.where(is_lost, np.nan, moved[0]), np.where(is_lost, np.nan, moved[1])
+
+
+@lru_cache(64)
+def _transformer(source: str, target: str) -> Transformer:
+    from pyproj import Transformer
+
+    return Transformer.from_crs(source, target, always_xy=True)
 
 
 def _outline(window: Window) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Literal
 
 import numpy as np
@@ -51,6 +51,13 @@ def grid_of(dataset: rasterio.DatasetReader) -> Grid:
     if dataset.transform.is_degenerate:
         raise DemError(f"{dataset.name} has cells of size zero. Mend its georeferencing.")
     return Grid(dataset.shape, dataset.transform, dataset.crs or None)
+
+
+def read_grid(like: Location | Surface | Grid) -> Grid:
+    if isinstance(like, Surface | Grid):
+        return like if isinstance(like, Grid) else like.grid
+    with open_dataset(like) as dataset:
+        return grid_of(dataset)
 
 
 def refuse_huge(name: Location, grid: Grid, way_out: str) -> None:
@@ -109,6 +116,9 @@ class RasterFile(Surface):
         self._kept = None
 
     def read_inside(self, window: Window) -> np.ndarray:
+        return self.read_exact(window).astype(np.float32, copy=False)
+
+    def read_exact(self, window: Window) -> np.ndarray:
         with ExitStack() as stack:
             if self._kept:
                 stack.enter_context(self._kept[1])
@@ -116,8 +126,8 @@ class RasterFile(Surface):
             values = self._stored(dataset, window)
         values[np.abs(values) >= BEYOND_ANY_HEIGHT] = np.nan
         if (self.scale, self.offset) != (1, 0):
-            values = values.astype(float) * self.scale + self.offset
-        return values.astype(np.float32, copy=False)
+            values[:] = values.astype(float) * self.scale + self.offset
+        return values
 
     def for_use(self) -> RasterFile:
         """Refuse a file without heights, and note what was assumed about any other."""
@@ -195,6 +205,17 @@ def _choose_layer(path: str, layer: str | None) -> str:
     if not layers:
         raise DemError(f"{path} has no layers to choose from")
     raise DemError(f"{path} has the layers {', '.join(layers)}. Name one with --layer.")
+
+
+def open_surface(
+    source: Location | Dem, bidx: int | None, layer: str | None, nodata: Nodata, z_unit: str | None
+) -> AbstractContextManager[Surface]:
+    """A job's input, provided that it has heights."""
+    if not isinstance(source, Dem):
+        return RasterFile(source, bidx, layer, nodata, z_unit).for_use()
+    if np.isnan(source.heights).all():
+        raise DemError("the DEM has no valid cell: all of it is void")
+    return nullcontext(source)
 
 
 def read(

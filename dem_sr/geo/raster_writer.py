@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def write_raster(
     driver: str | None = None,
     options: Mapping[str, str] | None = None,
 ) -> None:
-    """Write float32 heights, replacing `path` only when all of them are on disk.
+    """Write heights, replacing `path` only when all of them are on disk.
 
     `options` are GDAL's creation options.
     """
@@ -107,14 +108,15 @@ def _write_geotiff(
     settings = {**_GEOTIFF, **options}
     if settings["COMPRESS"].upper() not in ("DEFLATE", "LZW", "ZSTD"):
         settings["PREDICTOR"] = options.get("PREDICTOR", "1")
+    first = next(rest := iter(blocks))
     with rasterio.open(
-        path, "w", "GTiff", grid.shape[1], grid.shape[0], 1, grid.crs, grid.transform, "float32",
-        void, **settings,
+        path, "w", "GTiff", grid.shape[1], grid.shape[0], 1, grid.crs, grid.transform,
+        first[1].dtype, void, **settings,
     ) as target:  # fmt: skip
         target.update_tags(**tags)
         if z_unit:
             target.set_band_unit(1, z_unit)
-        for window, heights in blocks:
+        for window, heights in chain([first], rest):
             span = (window.top, window.bottom), (window.left, window.right)
             values = heights if np.isnan(void) else np.nan_to_num(heights, nan=void)
             target.write(values[None], [1], window=span)

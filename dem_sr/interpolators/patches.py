@@ -27,17 +27,26 @@ SECTORS = 8
 _THINNING = 0.2  # a group of points smaller than this share of its distance counts as one
 
 
+@compiled(inline="always")
+def _size(boxes: np.ndarray, node: int) -> float:
+    return max(boxes[node, 2] - boxes[node, 0], boxes[node, 3] - boxes[node, 1])
+
+
 @compiled
-def cover(
-    tree: Tree, root: np.ndarray, xs: np.ndarray, ys: np.ndarray, most: int, least_half: float
-) -> np.ndarray:
+def cover(tree: Tree, spacing: float, xs: np.ndarray, ys: np.ndarray, most: int) -> np.ndarray:
     """The patches that bear on a block of cells, as rows of centre x, centre y and half-side."""
     found, stack = np.empty(most, np.int64), np.empty(STACK, np.int64)
-    waiting, patches = [(root[0], root[1], root[2])], []
+    # One size in the ladder of halvings holds a little under `most` points at the usual spacing.
+    half = 0.245 * math.sqrt(most) * spacing
+    x, y = tree.boxes[0, 0] - 0.3183 * spacing, tree.boxes[0, 1] - 0.2718 * spacing  # off lattices
+    least_half = 1e-6 * half
+    while half < max(x - xs[0], xs[-1] - x, y - ys[0], ys[-1] - y, 1e4 * _size(tree.boxes, 0)):
+        half *= 2
+    waiting, patches = [(x, y, half)], []
     while waiting:
         x, y, half = waiting.pop()
-        left, right = span(xs, x, half)
-        top, bottom = span(ys, y, half)
+        left, right = span(xs, x, REACH * half)
+        top, bottom = span(ys, y, REACH * half)
         if left == right or top == bottom:
             continue
         if half > least_half and within(tree, x, y, REACH * half, found, stack) < 0:
@@ -53,11 +62,11 @@ def cover(
 
 
 @compiled
-def span(axis: np.ndarray, centre: float, half: float) -> tuple[int, int]:
-    """The first and last-plus-one of the evenly rising `axis` within a patch's reach."""
-    step = (axis[-1] - axis[0]) / (len(axis) - 1) if len(axis) > 1 else 1.0
-    first = np.ceil((centre - REACH * half - axis[0]) / step)
-    end = np.floor((centre + REACH * half - axis[0]) / step) + 1
+def span(axis: np.ndarray, centre: float, reach: float) -> tuple[int, int]:
+    """The first and last-plus-one of the evenly rising `axis` within `reach` of `centre`."""
+    step = (axis[-1] - axis[0]) / (len(axis) - 1) if len(axis) > 1 else 1e-6 * reach + 1e-300
+    first = np.ceil((centre - reach - axis[0]) / step)
+    end = np.floor((centre + reach - axis[0]) / step) + 1
     return int(min(max(first, 0), len(axis))), int(min(max(end, 0), len(axis)))
 
 
@@ -97,8 +106,7 @@ def gather(
         if is_outside and square >= farthest:
             continue
         first, end = links[node, 0], links[node, 1]
-        size = max(boxes[node, 2] - boxes[node, 0], boxes[node, 3] - boxes[node, 1])
-        if is_outside and size < _THINNING * math.sqrt(square):
+        if is_outside and _size(boxes, node) < _THINNING * math.sqrt(square):
             first = (first + end) // 2
             end = first + 1
         elif links[node, 3]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from dem_sr.geo import morton
+from dem_sr.interpolators import morton
 
 compiled = partial(njit, cache=True, nogil=True, error_model="numpy", fastmath=False)
 
@@ -28,11 +28,23 @@ class Tree(NamedTuple):
 
 
 def build(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> Tree:
-    keys = morton.keys(x, y)
-    order = np.argsort(keys)
-    x, y, z, keys = x[order], y[order], z[order], keys[order]
+    """Points that repeat a position become one, at their mean height."""
+    keys, x, y, z = merged(morton.keys(x, y), x, y, z)
     links = _divide(keys)
     return Tree(x, y, z, links, _boxes(x, y, links))
+
+
+def merged(keys: np.ndarray, *columns: np.ndarray, fewest: int = 2) -> tuple[np.ndarray, ...]:
+    """All sorted by key, with the mean in place of any `fewest` or more rows that share one."""
+    order = np.argsort(keys)
+    keys.sort()
+    is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
+    if len(keys) < fewest or not (keys[fewest - 1 :] == keys[: len(keys) - fewest + 1]).any():
+        return keys, *(column[order] for column in columns)
+    sizes = np.diff(np.flatnonzero(is_first), append=len(keys))
+    starts = np.flatnonzero(is_first | np.repeat(sizes < fewest, sizes))
+    sizes = np.diff(starts, append=len(keys))
+    return keys[starts], *(np.add.reduceat(column[order], starts) / sizes for column in columns)
 
 
 @compiled
@@ -133,7 +145,9 @@ def nearest(
 
 
 @compiled
-def within(tree: Tree, x: float, y: float, half: float, found: np.ndarray, stack: np.ndarray) -> int:
+def within(
+    tree: Tree, x: float, y: float, half: float, found: np.ndarray, stack: np.ndarray
+) -> int:
     """Fill `found` with the points in a square, and count them; -1 if there are too many."""
     xs, ys, _, links, boxes = tree
     stack[0], top, count = 0, 1, 0

@@ -1,1 +1,1 @@
-"""Upscaling: the registry of methods, and the engine that streams them."""
+"""Upscaling, gridding and filling: the registry of methods, and the engine that streams them."""

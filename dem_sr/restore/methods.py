@@ -1,11 +1,11 @@
-"""The registry of upscaling methods. It imports none of them, so that `--help` stays quick."""
+"""The registry of methods. It imports none of them, so that `--help` stays quick."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from dem_sr.errors import DemError
 
@@ -18,12 +18,25 @@ if TYPE_CHECKING:
 
 Support = Literal["auto", "area", "point"]
 
-METHODS = {
-    "gisr-fast": "networks:from_weights",
-    "kriging": "filters:Kriging",
-    "bicubic": "filters:Bicubic",
+UPSCALERS = {
+    "gisr-fast": "restore.networks:from_weights",
+    "kriging": "restore.filters:Kriging",
+    "bicubic": "restore.filters:Bicubic",
 }
-"""Each method's maker, in this package. The first is the default."""
+"""What makes each `Upscaler` from `Settings`. The first is the default."""
+
+GRIDDERS = {
+    "kriging": "interpolators.kriging.scattered:Kriging",
+    "nearest": "interpolators.idw:Nearest",
+    "idw": "interpolators.idw:Idw",
+    "tin": "interpolators.delaunay:Tin",
+    "natural": "interpolators.delaunay:NaturalNeighbour",
+    "shepard": "interpolators.shepard:Shepard",
+    "rbf": "interpolators.rbf:Rbf",
+    "svr": "interpolators.svr:Svr",
+    "mlp": "interpolators.mlp.method:Mlp",
+}
+"""Each `Method` of `grid` and `fill`. The first is the default."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +58,8 @@ class Upscaler(Protocol):
         """
 
 
-def make_upscaler(method: str, settings: Settings) -> Upscaler:
-    if method not in METHODS:
-        raise DemError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    module, maker = METHODS[method].split(":")
-    return getattr(import_module(f"{__package__}.{module}"), maker)(settings)
+def find(registry: dict[str, str], method: str) -> Any:
+    if method not in registry:
+        raise DemError(f"there is no method {method!r}. Choose from {', '.join(registry)}.")
+    module, name = registry[method].split(":")
+    return getattr(import_module(f"dem_sr.{module}"), name)

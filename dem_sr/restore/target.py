@@ -11,7 +11,7 @@ from rasterio import Affine
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import Location, grid_of, open_dataset
+from dem_sr.geo.raster_file import Location, read_grid
 
 _MOST_FACTOR = 1e6
 
@@ -40,11 +40,7 @@ def by_res(source: Grid, res: float) -> tuple[Grid, float]:
 
 
 def by_example(source: Grid, like: Location | Surface | Grid) -> tuple[Grid, float]:
-    if isinstance(like, Surface | Grid):
-        grid = like if isinstance(like, Grid) else like.grid
-    else:
-        with open_dataset(like) as dataset:
-            grid = grid_of(dataset)
+    grid = read_grid(like)
     if bool(grid.crs) != bool(source.crs):
         notes.warning("only one of the input and --like has a CRS; taking it for both")
         grid = replace(grid, crs=grid.crs or source.crs)

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import get_args
-
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import Location, Nodata, RasterFile, refuse_huge
-from dem_sr.geo.raster_writer import driver_for, write_raster
-from dem_sr.geo.staging import check_target
+from dem_sr.geo.raster_file import Location, Nodata, open_surface
 from dem_sr.restore import target
-from dem_sr.restore.methods import METHODS, Settings, Support, Upscaler, make_upscaler
+from dem_sr.restore.methods import UPSCALERS, Settings, Support, Upscaler, find
+from dem_sr.restore.output import Output
 from dem_sr.restore.refined import Refined
-from dem_sr.restore.streaming import Progress, stream
+from dem_sr.restore.streaming import Progress
 
 DEFAULT_SCALE = 4
 _LARGEST_WHOLE_SCALE = 32  # past this, one coarse cell's margins would outgrow a block
@@ -63,26 +58,18 @@ def upscale(
         block: The side of the pieces computed at once, in input cells. It changes no height.
         progress: Called with the cells done and the cells in all.
     """
-    default = next(iter(METHODS))
+    default = next(iter(UPSCALERS))
     if sum(choice is not None for choice in (scale, res, like)) > 1:
         raise DemError("give only one of --scale, --res and --like")
     if weights and method not in (None, default):
         raise DemError(f"--method {method} takes no --weights. Give one or the other.")
     if support not in get_args(Support) or block < 1:
         raise DemError("--support is auto, area or point, and --block is at least 1")
-    if out is not None:
-        check_target(Path(out), overwrite, source, like, weights)
+    output = Output(out, driver, co, overwrite, progress)
+    output.check_path(source, like, weights)
 
-    with ExitStack() as stack:
-        # Blocks are already spread over the cores; BLAS's own threads would only contend.
-        stack.enter_context(threadpool_limits(1, "blas"))
-        if isinstance(source, Surface):
-            coarse: Surface = source
-            if np.isnan(source.heights).all():
-                raise DemError("the DEM has no valid cell: all of it is void")
-        else:
-            coarse = stack.enter_context(RasterFile(source, bidx, layer, nodata, z_unit).for_use())
-        upscaler = make_upscaler(method or default, Settings(weights or default, support, device))
+    with open_surface(source, bidx, layer, nodata, z_unit) as coarse:
+        upscaler = find(UPSCALERS, method or default)(Settings(weights or default, support, device))
         if like is not None:
             grid, factor = target.by_example(coarse.grid, like)
         elif res is not None:
@@ -90,21 +77,10 @@ def upscale(
         else:
             usual = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
             grid, factor = target.by_scale(coarse.grid, usual if scale is None else scale)
-        refuse_huge("the output", grid, "Ask for larger cells.")
-        if out is not None:
-            driver = driver_for(Path(out), grid, driver)
-
+        output.check_grid(grid)
         fine = _onto(grid, factor, coarse, upscaler, support)
         side = block * min(math.ceil(factor - 1e-6), 8)
-        blocks = stack.enter_context(closing(stream(fine, side, progress)))
-        if out is None:
-            heights = np.empty(grid.shape, np.float32)
-            for window, values in blocks:
-                heights[window.within(grid.window)] = values
-            return Dem(heights, grid, coarse.z_unit)
-        tags = {"DEM_SR_METHOD": upscaler.name, "DEM_SR_SUPPORT": support}
-        write_raster(Path(out), grid, blocks, coarse.z_unit, tags, driver, co)
-        return Path(out)
+        return output.deliver(fine, side, method=upscaler.name, support=support)
 
 
 def _onto(

@@ -37,9 +37,7 @@ def demo(*flags: str) -> Path:
         "network": upscale(coarse, scale=scale, weights=folder / "checkpoints" / "best.ckpt"),
     }
     heights, cell = {name: dem.heights for name, dem in restored.items()}, grid.cell_metres()
-    print(
-        f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means"
-    )
+    print(f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means")
     print(f"{'':8} {f'MAE ({unit})':>9} {f'RMSE ({unit})':>9} {'slope RMSE (deg)':>17}")
     for name, fine in heights.items():
         slope = slope_degrees(fine, *cell) - slope_degrees(truth, *cell)

@@ -1,1 +1,1 @@
-"""Kriging: the models, the equations, and their fast forms on regular grids."""
+"""Kriging: the models, the equations, and their fast forms for grids and points."""

@@ -10,7 +10,7 @@ POINT = np.zeros((1, 2))
 """The footprint of a sample that is a point."""
 
 # A vague prior on the drift's slope. It keeps the system solvable for collinear sources.
-_SLOPE_PRECISION = 1e-10
+SLOPE_PRECISION = 1e-10
 
 
 def lattice(rows: np.ndarray, cols: np.ndarray | None = None) -> np.ndarray:
@@ -42,7 +42,7 @@ def matrix(variogram: Variogram, sources: np.ndarray, footprint: np.ndarray = PO
     """
     offsets = (footprint[:, None] - footprint).reshape(-1, 2)
     drift = _drift(variogram, sources)
-    corner = np.diag([0, _SLOPE_PRECISION, _SLOPE_PRECISION][: drift.shape[1]])
+    corner = np.diag([0, SLOPE_PRECISION, SLOPE_PRECISION][: drift.shape[1]])
     return np.block([[_mean_gamma(variogram, sources, sources, offsets), drift], [drift.T, corner]])
 
 

@@ -4,27 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 
-def _power(lag: np.ndarray, exponent: float) -> np.ndarray:
-    if exponent == 2:  # the thin-plate spline: the limit of the power laws on either side
+def power(lag: Any, exponent: float) -> Any:
+    """Signed so as to be valid. At 0 and 2 it is the limit of the power laws on either side."""
+    if exponent == 0:
+        return np.log(lag)
+    if exponent == 2:
         return -(lag**2) * np.log(np.maximum(lag, 1e-300))
-    return lag**exponent if exponent < 2 else -(lag**exponent)
+    return lag**exponent if 0 < exponent < 2 else -(lag**exponent)
 
 
-def _spherical(lag: np.ndarray, reach: float) -> np.ndarray:
+def gaussian(lag: Any, reach: float) -> Any:
+    return 1 - np.exp(-((7 * lag / (4 * reach)) ** 2))
+
+
+def spherical(lag: Any, reach: float) -> Any:
     share = np.minimum(lag / reach, 1)
     return 1.5 * share - 0.5 * share**3
 
 
-MODELS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
+def exponential(lag: Any, reach: float) -> Any:
+    return 1 - np.exp(-3 * lag / reach)
+
+
+MODELS: dict[str, Callable[[Any, float], Any]] = {
     "linear": lambda lag, _: lag,
-    "power": _power,
-    "gaussian": lambda lag, reach: 1 - np.exp(-((7 * lag / (4 * reach)) ** 2)),
-    "spherical": _spherical,
-    "exponential": lambda lag, reach: 1 - np.exp(-3 * lag / reach),
+    "power": power,
+    "gaussian": gaussian,
+    "spherical": spherical,
+    "exponential": exponential,
 }
 
 

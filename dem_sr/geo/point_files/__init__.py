@@ -1,0 +1,1 @@
+"""Reading survey points from tables, vector files and lidar."""

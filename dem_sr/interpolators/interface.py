@@ -1,0 +1,68 @@
+"""What every method for scattered points provides.
+
+Positions are in a flat frame along the grid's axes, in ground units, near the origin.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from dem_sr.errors import DemError
+from dem_sr.interpolators.quadtree import Tree
+
+
+class Fitted(ABC):
+    summary: str = ""
+    """What was fitted, in words."""
+
+    @abstractmethod
+    def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Heights at the crossings of two evenly rising axes, as (ys, xs). It is thread-safe.
+
+        Cells that are not `wanted` may hold anything.
+        """
+
+
+class Method(ABC):
+    """A dataclass whose fields are the method's parameters."""
+
+    @abstractmethod
+    def fit(self, tree: Tree) -> Fitted: ...
+
+    @property
+    def wants_cell_means(self) -> bool:
+        """Whether many points in one output cell should be averaged first."""
+        return False
+
+    def for_voids(self, sample: Tree) -> Method:
+        """The method as it should run on the rims of voids, given a sample of whole ground."""
+        return self
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise DemError(message)
+
+
+class Footprints:
+    """Finds which of many boxes, in an order that keeps near ones together, touch a block."""
+
+    _GROUP = 256
+
+    def __init__(self, boxes: Iterator[np.ndarray]) -> None:
+        """`boxes` gives the least x, least y, greatest x and greatest y, each for all boxes."""
+        picks = np.minimum, np.minimum, np.maximum, np.maximum
+        self.edges = []
+        for pick, edge in zip(picks, boxes, strict=True):
+            self.count = len(edge)
+            self.edges.append(pick.reduceat(edge, np.arange(0, len(edge), self._GROUP)))
+
+    def near(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+        """The indices of at least those boxes that touch the block."""
+        left, top, right, bottom = self.edges
+        touching = (left <= xs[-1]) & (right >= xs[0]) & (top <= ys[-1]) & (bottom >= ys[0])
+        members = (np.flatnonzero(touching)[:, None] * self._GROUP + np.arange(self._GROUP)).ravel()
+        return members[members < self.count]

@@ -1,0 +1,1 @@
+"""A multilayer perceptron from position to height, with MATLAB's six trainers."""

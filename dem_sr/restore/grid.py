@@ -1,0 +1,215 @@
+"""A raster from points or contour lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dem_sr.errors import DemError, notes
+from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.point_files.read import read_points
+from dem_sr.geo.points import Points, parse_crs
+from dem_sr.geo.raster_file import Location, read_grid
+from dem_sr.geo.window import Window
+from dem_sr.interpolators import quadtree
+from dem_sr.interpolators.kriging.scattered import Kriged, Kriging
+from dem_sr.restore import extent
+from dem_sr.restore.extent import Bounds
+from dem_sr.restore.methods import GRIDDERS
+from dem_sr.restore.output import Output
+from dem_sr.restore.parameters import make_gridder
+from dem_sr.restore.streaming import Progress
+from dem_sr.restore.survey import Survey, check_crs
+
+_CROWD = 4  # this many points in a cell are averaged: it cannot show their detail
+
+
+def grid(
+    source: Location | Points,
+    out: Location | None = None,
+    *,
+    res: float | None = None,
+    like: Location | Dem | Grid | None = None,
+    bounds: Bounds | None = None,
+    clip: Location | None = None,
+    method: str | None = None,
+    parameters: Mapping[str, object] | None = None,
+    uncertainty: Location | None = None,
+    variogram_plot: Location | None = None,
+    drop_blunders: bool = False,
+    driver: str | None = None,
+    co: Mapping[str, str] | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Dem | Path:
+    """Interpolate `source`. With `out`, stream to that file and return its path; else a Dem.
+
+    Args:
+        res: The cell size, in the unit of the CRS. By default a round size that suits the points.
+        like: The grid to fill. The points are reprojected to its CRS.
+        bounds: Left, bottom, right and top, in the CRS of the output.
+        clip: A vector file of polygons. Cells outside them are void.
+        method: A name in `GRIDDERS`; by default kriging.
+        parameters: The method's own, such as {"variogram": "spherical"}.
+        uncertainty: A raster to write kriging's standard errors to.
+        variogram_plot: A picture to draw the fitted variogram in.
+        drop_blunders: Leave out the heights that are far off all their neighbours'.
+        driver, co, overwrite, progress: As for `upscale`.
+        reading: How a file is read: the fields of `PointOptions`, such as `z` and `crs`.
+    """
+    if like is not None and res is not None:
+        raise DemError("give only one of --res and --like")
+    extent.check_request(res, bounds)
+    gridder, name = make_gridder(method, parameters), method or next(iter(GRIDDERS))
+    if (uncertainty or variogram_plot) and not isinstance(gridder, Kriging):
+        raise DemError("--uncertainty and --variogram-plot need --method kriging")
+    output = Output(out, driver, co, overwrite, progress)
+    error_output = replace(output, path=uncertainty)
+    paths = [Path(path).resolve() for path in (out, uncertainty, variogram_plot) if path]
+    if len(set(paths)) < len(paths):
+        raise DemError("the output, --uncertainty and --variogram-plot must be different files")
+    for path in paths:
+        replace(output, path=path).check_path(source, like, clip)
+    if variogram_plot:
+        from dem_sr.report import variogram
+
+        variogram.check_suffix(Path(variogram_plot))
+
+    target = None if like is None else read_grid(like)
+    points = _placed(_read(source, reading), target, bounds)
+    survey = Survey(points, target)
+    if fault := survey.fault():
+        raise DemError(f"{points.reading.source}: {fault}")
+    site = None
+    if clip:
+        from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import
+
+        site = Polygons(clip, points.crs)
+        _check_holds_points(site.bounds, points, "the --clip polygons hold")
+    if target is None:
+        target = extent.north_up(survey, res, bounds, site.bounds if site else None)
+    else:
+        target = replace(target, crs=points.crs)
+        target = target if bounds is None else _within(target, bounds)
+    for planned in (output, error_output):
+        planned.check_grid(target)
+    if like is not None or bounds is not None:
+        _check_holds_points(target.bounds, points, "the grid asked for holds")
+    for doubt in points.reading.doubts + survey.doubts():
+        notes.warning("%s: %s", points.reading.source, doubt)
+
+    tree = _thinned(survey, target, drop_blunders, gridder.wants_cell_means)
+    fitted = gridder.fit(tree)
+    notes.info("%s", ": ".join(filter(None, [name, fitted.summary])))
+    is_whole = like is not None or bounds is not None
+    surface = _Gridded(
+        target, points.z_unit, survey, fitted, site.covers if site else None, is_whole
+    )
+    side = 256 if target.window.cells < 2**22 else 512
+    result = output.deliver(surface, side, method=name, model=fitted.summary)
+    if isinstance(fitted, Kriged) and uncertainty:
+        errors = replace(surface, compute=fitted.standard_error)
+        error_output.deliver(errors, side, method=f"{name} standard error", model=fitted.summary)
+    if isinstance(fitted, Kriged) and variogram_plot:
+        variogram.draw_variogram(Path(variogram_plot), fitted)
+    return result
+
+
+@dataclass
+class _Gridded(Surface):
+    grid: Grid
+    z_unit: str | None
+    survey: Survey
+    compute: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+    covers: Callable[[Grid], np.ndarray] | None
+    is_whole: bool
+
+    def read_inside(self, window: Window) -> np.ndarray:
+        xs, ys = self.survey.frame.axes(self.grid, window)
+        if self.covers:
+            wanted = self.covers(self.grid.part(window))
+        elif self.is_whole:
+            wanted = np.ones(window.shape, bool)
+        else:
+            wanted = self.survey.is_near(xs, ys, max(_cell(self.survey, self.grid)[2:]))
+        heights = self.compute(xs, ys, wanted) if wanted.any() else np.nan
+        return np.where(wanted, heights, np.nan).astype(np.float32)
+
+
+def _cell(survey: Survey, target: Grid) -> tuple[float, float, float, float]:
+    """The first cell's centre, and a cell's width and height, in the survey's frame."""
+    xs, ys = survey.frame.axes(target, Window(0, 0, 2, 2))
+    return xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0]
+
+
+def _read(source: Location | Points, reading: dict[str, Any]) -> Points:
+    if not isinstance(source, Points):
+        return read_points(source, **reading)
+    if set(reading) - {"crs"}:
+        raise DemError(f"{', '.join(reading)}: options for reading apply only to files")
+    if not len(source):
+        raise DemError("there is no point with both a position and a height")
+    return source.moved(source.x, source.y, parse_crs(reading.get("crs", source.crs)))
+
+
+def _placed(points: Points, like: Grid | None, bounds: Bounds | None) -> Points:
+    """The points in the CRS of the output, and on its side of the date line."""
+    if points.reading.is_crs_guessed and like and _overlap(like.bounds, points):
+        points.crs = None
+    elif points.reading.is_crs_guessed:
+        notes.warning("x and y look like degrees, so took EPSG:4326; --crs gives another, or none")
+    if like and like.crs and not points.crs:
+        notes.warning("the points have no CRS, so took that of --like")
+    check_crs(points)
+    if like and like.crs:
+        points = points.to_crs(like.crs)
+        if not len(points):
+            raise DemError("no point has a place in the CRS of --like. Check --crs.")
+        check_crs(points)
+    if not (points.crs and points.crs.is_geographic):
+        return points
+    box = like.bounds if like else bounds
+    if box is not None:
+        x = points.x - 360 * np.round((points.x - (box[0] + box[2]) / 2) / 360)
+    else:
+        x = points.x % 360 if np.ptp(points.x) > 180 + np.ptp(points.x % 360) else points.x
+    return points.moved(x, points.y, points.crs)
+
+
+def _overlap(box: Bounds, points: Points) -> bool:
+    """Whether the box meets the points' own. It may lie between them and hold none."""
+    left, bottom, right, top = points.bounds
+    return box[0] <= right and left <= box[2] and box[1] <= top and bottom <= box[3]
+
+
+def _check_holds_points(box: Bounds, points: Points, subject: str) -> None:
+    if not _overlap(box, points):
+        asked, found = (" ".join(f"{edge:.9g}" for edge in b) for b in (box, points.bounds))
+        raise DemError(
+            f"{subject} no point: the bounds are {asked}, and the points' are {found}. "
+            "Check --crs, --x and --y."
+        )
+
+
+def _within(like: Grid, bounds: Bounds) -> Grid:
+    cols, rows = like.in_cells(np.array(bounds)[[0, 0, 2, 2]], np.array(bounds)[[1, 3, 1, 3]])
+    return like.part(Window.around(cols, rows))
+
+
+def _thinned(survey: Survey, target: Grid, drop_blunders: bool, by_cell: bool) -> quadtree.Tree:
+    x, y, z = survey.tree[:3]
+    if drop_blunders and len(survey.blunders):
+        x, y, z = (np.delete(column, survey.blunders) for column in (x, y, z))
+    if by_cell:
+        left, top, width, height = _cell(survey, target)
+        cells = np.rint((y - top) / height).astype(np.int64) << 32
+        cells += np.rint((x - left) / width).astype(np.int64)
+        _, *means = quadtree.merged(cells, x, y, z, fewest=_CROWD)
+        x, y, z = means if len(means[0]) >= 30 else (x, y, z)
+    return survey.tree if len(x) == len(survey.tree.x) else quadtree.build(x, y, z)

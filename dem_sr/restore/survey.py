@@ -1,0 +1,127 @@
+"""What a set of points covers, and which of them are doubtful."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from dem_sr.errors import DemError
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.points import Points
+from dem_sr.interpolators import quadtree, spacing
+from dem_sr.interpolators.blunders import are_blunders
+from dem_sr.restore.frame import Frame
+
+_NAMED = 3
+_STRAY_RULES = ((3, 0.05), (20, 0.25))  # beyond a gap of this factor, if at most this share
+_DIRECTIONS = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
+
+
+def check_crs(points: Points) -> None:
+    if points.crs and points.crs.is_geographic and not points.could_be_degrees:
+        left, bottom, right, top = points.bounds
+        raise DemError(
+            f"the CRS of {points.reading.source} is in degrees, but x runs from {left:.8g} to "
+            f"{right:.8g} and y from {bottom:.8g} to {top:.8g}. Give the true one with --crs, or "
+            "--crs none; or name the right columns with --x and --y."
+        )
+
+
+class Survey:
+    """Points in a frame, with repeats merged. Indices are into `tree`."""
+
+    def __init__(self, points: Points, grid: Grid | None = None) -> None:
+        self.points, self.frame = points, Frame.of(points, grid)
+        self.tree = quadtree.build(*self.frame.place(points.x, points.y), points.z)
+
+    @cached_property
+    def spacing(self) -> float:
+        return spacing.typical_spacing(self.tree)
+
+    @cached_property
+    def strays(self) -> np.ndarray:
+        """The few points, if any, that lie far beyond all the rest."""
+        x, y = self.tree[:2]
+        probes = spacing.spread_indices(len(x), 10_000)
+        reach = np.maximum(np.abs(x - np.median(x[probes])), np.abs(y - np.median(y[probes])))
+        ordered = np.sort(reach)
+        for factor, share in sorted(_STRAY_RULES, reverse=True) if len(x) >= 8 else ():
+            outer = ordered[-max(int(share * len(x)), 1) - 1 :]
+            if len(gaps := np.flatnonzero(outer[1:] > factor * outer[:-1])):
+                return np.flatnonzero(reach > outer[gaps[0]])
+        return np.empty(0, int)
+
+    @cached_property
+    def blunders(self) -> np.ndarray:
+        found = np.flatnonzero(are_blunders(self.tree, np.arange(len(self.tree.x))))
+        return np.setdiff1d(found, self.strays)
+
+    def doubts(self) -> list[str]:
+        doubts = []
+        if repeats := len(self.points) - len(self.tree.x):
+            doubts.append(f"merged {repeats:,} point(s) that repeat a position, at the mean height")
+        if len(self.strays):
+            doubts.append(
+                f"{len(self.strays):,} stray point(s) far from the rest: {self._name(self.strays)}"
+            )
+        if len(self.blunders):
+            doubts.append(
+                f"{len(self.blunders):,} likely blunder(s), far off all their neighbours' heights: "
+                f"{self._name(self.blunders)}; --drop-blunders leaves them out"
+            )
+        return doubts
+
+    def fault(self) -> str | None:
+        """Why these points cannot make a surface, if they cannot."""
+        probes = spacing.spread_indices(len(self.tree.x), 100_000)
+        if len(probes) < 3:
+            return f"a surface needs points in three places, and there are {len(probes)}"
+        places = np.delete(
+            np.column_stack([a[probes] for a in self.tree[:2]]), self._among(probes), 0
+        )
+        along, across = np.linalg.svd(places - places.mean(0), compute_uv=False)
+        if across < 1e-4 * along:
+            return "the points lie on one line, so they give a profile but no surface"
+        return None
+
+    @cached_property
+    def core(self) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of all but the strays."""
+        x, y = self.tree[:2]
+        return (
+            (np.delete(x, self.strays), np.delete(y, self.strays)) if len(self.strays) else (x, y)
+        )
+
+    @cached_property
+    def _outline(self) -> np.ndarray:
+        """How far the points extend in each direction: nearly their convex hull."""
+        x, y = self.core
+        normals, reach = np.column_stack([_DIRECTIONS.real, _DIRECTIONS.imag]), -np.inf
+        for start in range(0, len(x), 2**12):
+            part = slice(start, start + 2**12)
+            reach = np.maximum(reach, (normals @ np.array([x[part], y[part]])).max(1))
+        return reach + 3 * self.spacing
+
+    def is_near(self, xs: np.ndarray, ys: np.ndarray, slack: float) -> np.ndarray:
+        """Which cells lie within a few point spacings, plus `slack`, of the points' hull."""
+        edges = (self._outline + slack - ys[:, None] * _DIRECTIONS.imag) / _DIRECTIONS.real
+        left, right = edges[:, _DIRECTIONS.real < 0].max(1), edges[:, _DIRECTIONS.real > 0].min(1)
+        return (left[:, None] <= xs) & (xs <= right[:, None])
+
+    def usual_cell(self) -> float:
+        """In ground units: half the spacing, or all of it for millions of points."""
+        side, count = max(map(np.ptp, self.core)), len(self.tree.x)
+        area = math.prod(map(np.ptp, self.core))
+        cell = min(self.spacing / (2 if count < 1e6 else 1), side / 50)
+        return max(cell, math.sqrt(area / max(4e6, 8 * count)))
+
+    def _among(self, probes: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.isin(probes, self.strays))
+
+    def _name(self, indices: np.ndarray) -> str:
+        u, v, z = (column[indices[:_NAMED]] for column in self.tree[:3])
+        places = zip(*self.frame.on_map(u, v), z, strict=True)
+        names = [f"({round(x, 7):.10g}, {round(y, 7):.10g}, {z:.7g})" for x, y, z in places]
+        return ", ".join(names + ["..."] * (len(indices) > _NAMED))
