@@ -6,8 +6,9 @@ import numpy as np
 import rasterio
 from rasterio import Affine
 from rasterio.crs import CRS
+from scipy.ndimage import map_coordinates
 
-from dem_sr import Dem, Grid
+from dem_sr import Dem, Grid, Points
 from dem_sr.geo.embedded import jacksboro
 
 UTM = CRS.from_epsg(32633)
@@ -57,3 +58,21 @@ def plane(shape, transform=PLACE):
     x = transform.a * cols + transform.b * rows + transform.c
     y = transform.d * cols + transform.e * rows + transform.f
     return 800 + 0.11 * (x - 500_000) + 0.07 * (y - 5_000_000)
+
+
+def scatter(count=300, side=40, seed=0):
+    """Points at random on real ground, and the grid that they lie on."""
+    rows, cols = np.random.default_rng(seed).uniform(0, side, (2, count))
+    z = map_coordinates(real(side, side).astype(float), [rows - 0.5, cols - 0.5], mode="nearest")
+    points = Points(500_000 + 30 * cols, 5_000_000 - 30 * rows, z, UTM)
+    return points, Grid((side, side), PLACE, UTM)
+
+
+def centres(grid):
+    rows, cols = np.indices(grid.shape) + 0.5
+    return grid.on_map(cols, rows)
+
+
+def write_table(path, *columns, header="x,y,z"):
+    np.savetxt(path, np.column_stack(columns), "%.12g", ",", header=header, comments="")
+    return path

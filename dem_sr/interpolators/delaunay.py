@@ -142,6 +142,7 @@ def _sibson(
                 sums[row, col] += rise
     for row in range(len(ys)):
         for col in range(len(xs)):
-            if math.isfinite(rise := sums[row, col] / areas[row, col]):
+            rise = sums[row, col] / areas[row, col]
+            if abs(rise) < np.inf:
                 linear[row, col] += rise
     return linear

@@ -16,7 +16,7 @@ _TILE, _MOST_CANDIDATES = 8, 256
 
 @dataclass(frozen=True)
 class Idw(Method):
-    """Weights are (distance^2 + smoothing^2)^(-power/2). A cell with no point in `radius` is void."""
+    """Weights are (distance^2 + smoothing^2)^(-power/2). Beyond `radius` of all points is void."""
 
     power: float = 2.0
     smoothing: float = 0.0

@@ -93,6 +93,25 @@ def gather(
     They are those within its reach, then the nearest in each direction, so that a patch beside
     one survey track or void rim also sees the next. Points nearer than `hidden` are left out.
     """
+    budget = SECTORS * per_sector
+    inside, outside = _search(tree, x, y, half, most, per_sector, found, hidden)
+    if 0 < outside < 0.8 * budget:  # at an edge, the directions that have points give more
+        more = min(budget * per_sector // outside, 3 * per_sector)
+        inside, outside = _search(tree, x, y, half, most, more, found, hidden)
+    return inside + outside
+
+
+@compiled
+def _search(
+    tree: Tree,
+    x: float,
+    y: float,
+    half: float,
+    most: int,
+    per_sector: int,
+    found: np.ndarray,
+    hidden: float,
+) -> tuple[int, int]:
     xs, ys, _, links, boxes = tree
     squares = np.full(SECTORS * per_sector, np.inf)
     outer, stack = np.empty(SECTORS * per_sector, np.int64), np.empty(STACK, np.int64)
@@ -128,8 +147,9 @@ def gather(
         farthest = 0.0
         for sector in range(SECTORS):
             farthest = max(farthest, squares[(sector + 1) * per_sector - 1])
+    inside = count
     for slot in range(len(squares)):
-        if squares[slot] < np.inf:
+        if squares[slot] < np.inf and count < len(found):
             found[count] = outer[slot]
             count += 1
-    return count
+    return inside, count - inside

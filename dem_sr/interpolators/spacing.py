@@ -11,7 +11,7 @@ _PLASTIC_NUMBER = 1.324717957244746
 
 
 def spread_indices(count: int, most: int) -> np.ndarray:
-    """At most `most` of `count` indices, evenly spread, with no period to beat against a lattice."""
+    """At most `most` of `count` indices, evenly spread, with no period to match a lattice's."""
     if count <= most:
         return np.arange(count)
     steps = np.arange(most)

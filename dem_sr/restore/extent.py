@@ -44,9 +44,10 @@ def north_up(survey: Survey, res: float | None, bounds: Bounds | None, site: Bou
         if site is not None:
             box += max(np.ptp(x), np.ptp(y)) * np.array([-1, -1, 1, 1])
             box = np.concatenate([np.maximum(box, site)[:2], np.minimum(box, site)[2:]])
-        cells = np.clip(box / res, -_LONGEST_SIDE, _LONGEST_SIDE).round(6)
-        cells = np.concatenate([np.floor(cells[:2]), np.ceil(cells[2:])])
-        bounds = [float(f"{edge:.15g}") for edge in cells * res]
+        if np.abs(box).max() < _LONGEST_SIDE * res:  # or it is refused for its size anyway
+            cells = (box / res).round(6)
+            box = res * np.concatenate([np.floor(cells[:2]), np.ceil(cells[2:])])
+        bounds = [float(f"{edge:.15g}") for edge in box]
     left, bottom, right, top = bounds
     rows, cols = (
         max(math.ceil(min(side / res, _LONGEST_SIDE) - 1e-6), 1)

@@ -97,7 +97,7 @@ class _Filler:
     left: int = 0
 
     def blocks(self) -> Blocks:
-        """A void reaches no higher than the row of blocks that fills it, so that row is then done."""
+        """No void reaches above the row of blocks that fills it, so that row is then done."""
         whole = self.holed.grid.window
         pieces: list[tuple[Window, np.ndarray]] = []
         for block, piece in in_order(self._fill_from, whole.blocks(_BLOCK, _BLOCK)):
@@ -129,9 +129,9 @@ class _Filler:
         searched, ours = voids_starting_in(block, grid.window, self._voids, bool(self.covers))
         if not ours.any():
             return block, []
-        rows, cols = (np.flatnonzero(ours.any(axis)) for axis in (1, 0))
-        first = np.array([rows[0] + searched.top, cols[0] + searched.left])
-        box = Window(*first.tolist(), *(first + (np.ptp(rows) + 1, np.ptp(cols) + 1)).tolist())
+        rows, cols = np.flatnonzero(ours.any(1)), np.flatnonzero(ours.any(0))
+        rows, cols = (rows + searched.top).tolist(), (cols + searched.left).tolist()
+        box = Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1)
         window, wanted = box.grown(_RIM), np.pad(ours[box.within(searched)], _RIM)
         heights = self.holed.read(window)
         rim = dilate(wanted, _RIM) & np.isfinite(heights)

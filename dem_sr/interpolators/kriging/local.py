@@ -19,6 +19,7 @@ _power, _gaussian, _spherical, _exponential = (
     for name in ("power", "gaussian", "spherical", "exponential")
 )
 _CELLS_AT_ONCE = 256
+_CLOSE, _GUARD_NUGGET = 0.08, 0.02  # in units of the spacing
 
 
 class Model(NamedTuple):
@@ -111,12 +112,11 @@ def _nuggets(
         return nuggets
     for i in range(count):
         spread, variance = spread + u[i] ** 2 + v[i] ** 2, variance + z[i] ** 2
-    apart = 2 * math.pi * spread / count**2  # the square of the spacing of evenly spread points
     for i in range(count):
         for j in range(i):
-            is_close = squares[pair + j] < 0.015 * apart
+            is_close = squares[pair + j] < _CLOSE**2
             if is_close and (z[i] - z[j]) ** 2 * spread > 50 * variance * squares[pair + j]:
-                nuggets[i] = nuggets[j] = model.nugget + 0.02 * apart ** (model.shape / 2)
+                nuggets[i] = nuggets[j] = model.nugget + _GUARD_NUGGET
         pair += i + 1
     return nuggets
 

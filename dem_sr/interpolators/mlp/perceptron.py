@@ -32,7 +32,7 @@ class Perceptron:
         return np.concatenate([layer.ravel() for layer in layers])
 
     def layers(self, weights: np.ndarray) -> list[np.ndarray]:
-        """Views of (inputs + 1, units), with the biases last. Further axes of `weights` are kept."""
+        """Views of (inputs + 1, units), biases last. Further axes of `weights` are kept."""
         parts = zip(np.split(weights, self.ends[:-1]), self.shapes, strict=True)
         return [part.reshape(*shape, *weights.shape[1:]) for part, shape in parts]
 
@@ -49,7 +49,7 @@ class Perceptron:
     def backward(
         self, weights: np.ndarray, values: list[np.ndarray], pull: np.ndarray, into: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """From the last layer back: its inputs, `pull` carried to its sums, and its view of `into`."""
+        """From the last layer back: its inputs, `pull` at its sums, and its view of `into`."""
         steps = zip(self.layers(weights), values, self.layers(into), strict=False)
         for layer, inputs, view in reversed(list(steps)):
             yield inputs, pull, view
