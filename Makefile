@@ -22,6 +22,7 @@ test: $(STAMP)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: $(STAMP)
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script $(DATA) || exit; done
 
 train-gisr train-gisr-fast: train-%: $(STAMP)

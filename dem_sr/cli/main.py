@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import signal
 import sys
@@ -78,4 +79,7 @@ def main(words: list[str]) -> int:
 def run() -> None:
     if not set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handler
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
-    sys.exit(main(sys.argv[1:]))
+        gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
+    status = main(sys.argv[1:])
+    gc.freeze()  # and so does collecting at exit
+    sys.exit(status)

@@ -15,7 +15,7 @@ def nodata(text: str) -> float | str:
 class _Collect(Action):
     """Gathers a repeated NAME=VALUE flag into a dict."""
 
-    def __call__(self, parser: ArgumentParser, flags: Namespace, text: Any, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, flags: Namespace, text: Any, *_: Any) -> None:
         name, equals, value = text.partition("=")
         if not equals:
             parser.error(f"{self.option_strings[0]} takes NAME=VALUE, not {text!r}")

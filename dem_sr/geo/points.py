@@ -36,7 +36,9 @@ class Points:
         z_unit: str | None = None,
         reading: Reading | None = None,
     ) -> None:
-        columns = [np.ma.filled(np.ma.asarray(a, float), np.nan).reshape(-1) for a in (x, y, z)]
+        columns: list[np.ndarray] = [
+            np.ma.filled(np.ma.asarray(a, float), np.nan).reshape(-1) for a in (x, y, z)
+        ]
         if len(set(map(len, columns))) > 1:
             raise DemError("x, y and z must have the same length")
         self.crs, self.z_unit, self.reading = parse_crs(crs), z_unit, reading or Reading()

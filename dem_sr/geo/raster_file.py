@@ -176,7 +176,7 @@ class RasterFile(Surface):
             zeros = sum(self._stored(dataset, corner).item() == 0 for corner in corners)
             self.sentinels += census.sentinels(zeros, abs(self.scale) * metres_per(self.z_unit))
         kept: list[float] = [census.low, census.high] if census.others else []
-        self.count = int(census.others)
+        self.count = census.others
         for value, marker in census.markers.items():
             if value in self.sentinels:
                 self.doubts.append(
@@ -185,7 +185,7 @@ class RasterFile(Surface):
                 )
                 continue
             kept.append(value)
-            self.count += int(marker.cells)
+            self.count += marker.cells
             if value == 0 and find_sentinels and census.gap(0) * abs(self.scale) > 5:
                 self.doubts.append(
                     f"kept {marker.cells:,} cells of 0 as heights, though no other is near; "

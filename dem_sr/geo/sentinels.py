@@ -14,6 +14,10 @@ _SEA_GAP = 200  # the lowest land beside a real sea is lower than this
 _COLLAR_GAP = 30
 
 
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
+
+
 @dataclass
 class _Marker:
     cells: int = 0
@@ -35,19 +39,19 @@ class Census:
     def add(self, values: np.ndarray) -> None:
         """Count a block of stored values, whose declared voids are NaN."""
         other = np.abs(values) < BEYOND_ANY_HEIGHT
-        self.huge += np.count_nonzero(np.isfinite(values) & ~other)
+        self.huge += _count(np.isfinite(values) & ~other)
         low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
         for value in _MARKERS:
             if low <= value <= high and (marked := values == value).any():
                 other &= ~marked
                 marker = self.markers.setdefault(value, _Marker())
-                marker.cells += np.count_nonzero(marked)
+                marker.cells += _count(marked)
                 rim = marked[:, 1:] != marked[:, :-1]
                 jumps = np.abs(values[:, 1:][rim] - values[:, :-1][rim])
-                marker.inner_pairs += np.count_nonzero(marked[:, 1:] & marked[:, :-1])
-                marker.rim_pairs += np.count_nonzero(np.isfinite(jumps))
-                marker.cliff_pairs += np.count_nonzero(jumps > 0.05 * abs(value))
-        self.others += np.count_nonzero(other)
+                marker.inner_pairs += _count(marked[:, 1:] & marked[:, :-1])
+                marker.rim_pairs += _count(np.isfinite(jumps))
+                marker.cliff_pairs += _count(jumps > 0.05 * abs(value))
+        self.others += _count(other)
         self.low = min(self.low, float(values.min(where=other, initial=np.inf)))
         self.high = max(self.high, float(values.max(where=other, initial=-np.inf)))
 

@@ -25,7 +25,14 @@ def are_blunders(tree: Tree, points: np.ndarray) -> np.ndarray:
     usual = _beyond_and_range(tree, spread_indices(len(tree.x), 1000))[1].mean()
 
     def judge(start: int) -> np.ndarray:
-        beyond, ranges = _beyond_and_range(tree, points[start : start + _CHUNK])
-        return beyond > 3 * np.maximum(ranges, usual) + 1e-6
+        part = points[start : start + _CHUNK]
+        before, after = (tree.z.take(part + step, mode="wrap") for step in (-1, 1))
+        # The points beside it in the tree are mostly neighbours, so this spares most searches.
+        stands_out = (
+            np.maximum(np.abs(tree.z[part] - before), np.abs(tree.z[part] - after)) > 2 * usual
+        )
+        beyond, ranges = _beyond_and_range(tree, part[stands_out])
+        stands_out[stands_out] = beyond > 3 * np.maximum(ranges, usual) + 1e-6
+        return stands_out
 
     return np.concatenate(on_all_cores(judge, range(0, len(points), _CHUNK)))

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import startinpy
 
+from dem_sr.compiler import compiled
 from dem_sr.interpolators.idw import Nearest
 from dem_sr.interpolators.interface import Fitted, Footprints, Method
 from dem_sr.interpolators.patches import span
-from dem_sr.interpolators.quadtree import Tree, compiled
+from dem_sr.interpolators.quadtree import Tree
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dem_sr.interpolators.dense import FAST
+from dem_sr.compiler import FAST, compiled
 from dem_sr.interpolators.interface import Fitted, Method, require
-from dem_sr.interpolators.quadtree import STACK, Tree, compiled, insert, nearest, within
+from dem_sr.interpolators.quadtree import STACK, Tree, insert, nearest, within
 
 _TILE, _MOST_CANDIDATES = 8, 256
 

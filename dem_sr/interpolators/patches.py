@@ -10,21 +10,21 @@ import math
 
 import numpy as np
 
+from dem_sr.compiler import compiled
 from dem_sr.interpolators.quadtree import (
     STACK,
     Tree,
-    compiled,
     insert,
     offsets,
     push_children,
     within,
 )
 
-REACH = 1.5
+REACH = 1.3
 """How far a patch's weight extends from its centre, in half-sides of its square."""
 
 SECTORS = 8
-_THINNING = 0.2  # a group of points smaller than this share of its distance counts as one
+_THINNING = 0.28  # a group of points smaller than this share of its distance counts as one
 
 
 @compiled(inline="always")
@@ -37,7 +37,7 @@ def cover(tree: Tree, spacing: float, xs: np.ndarray, ys: np.ndarray, most: int)
     """The patches that bear on a block of cells, as rows of centre x, centre y and half-side."""
     found, stack = np.empty(most, np.int64), np.empty(STACK, np.int64)
     # One size in the ladder of halvings holds a little under `most` points at the usual spacing.
-    half = 0.245 * math.sqrt(most) * spacing
+    half = 0.4 / REACH * math.sqrt(most) * spacing
     x, y = tree.boxes[0, 0] - 0.3183 * spacing, tree.boxes[0, 1] - 0.2718 * spacing  # off lattices
     least_half = 1e-6 * half
     while half < max(x - xs[0], xs[-1] - x, y - ys[0], ys[-1] - y, 1e4 * _size(tree.boxes, 0)):
@@ -90,8 +90,8 @@ def gather(
 ) -> int:
     """Fill `found` with a patch's points, and count them.
 
-    They are those within its reach, then the nearest in each direction, so that a patch beside
-    one survey track or void rim also sees the next. Points nearer than `hidden` are left out.
+    They are those within its reach, then the nearest in each direction in turn, so that a patch
+    beside one survey track or void rim also sees the next. Any nearer than `hidden` are left out.
     """
     budget = SECTORS * per_sector
     inside, outside = _search(tree, x, y, half, most, per_sector, found, hidden)
@@ -148,8 +148,9 @@ def _search(
         for sector in range(SECTORS):
             farthest = max(farthest, squares[(sector + 1) * per_sector - 1])
     inside = count
-    for slot in range(len(squares)):
-        if squares[slot] < np.inf and count < len(found):
-            found[count] = outer[slot]
-            count += 1
+    for rank in range(per_sector):
+        for slot in range(rank, len(squares), per_sector):
+            if squares[slot] < np.inf and count < len(found):
+                found[count] = outer[slot]
+                count += 1
     return inside, count - inside

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from dem_sr.compiler import compiled
 from dem_sr.interpolators import morton
-
-compiled = partial(njit, cache=True, nogil=True, error_model="numpy", fastmath=False)
 
 _LEAF = 12
 STACK = 4 * morton.BITS

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dem_sr.compiler import compiled
 from dem_sr.cores import on_all_cores
 from dem_sr.interpolators.interface import Fitted, Footprints, Method, require
 from dem_sr.interpolators.patches import span
-from dem_sr.interpolators.quadtree import Tree, compiled, query
+from dem_sr.interpolators.quadtree import Tree, query
 
 _MOST_NODES, _CHUNK = 40, 4096
 

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from dem_sr.compiler import compiled
 
 LANES = 8
 """Channels are transformed this many at a time, so their count must be a multiple of it."""
@@ -73,9 +75,9 @@ def _sandwich(matrix: np.ndarray, add: bool) -> Any:
             values = [builder.load(pointer, align=4, typ=vector) for pointer in row]
             half.append([mix(weights, values) for weights in matrix])
         targets = zip(*pointers(1, len(matrix)), strict=True)
-        for values, column in zip(zip(*half, strict=True), targets, strict=True):
+        for mixed, column in zip(zip(*half, strict=True), targets, strict=True):
             for weights, pointer in zip(matrix, column, strict=True):
-                value = mix(weights, values)
+                value = mix(weights, mixed)
                 if add:
                     value = builder.fadd(value, builder.load(pointer, align=4, typ=vector))
                 builder.store(value, pointer, align=4)
@@ -90,19 +92,19 @@ _result_back = _sandwich(_RESULT.T, add=False)
 
 
 # Loops over single cells, as Numba's slice assignment is several times slower.
-@njit(cache=True, nogil=True)
+@compiled
 def _copy(source: np.ndarray, target: np.ndarray, floor: np.float32) -> None:
     for i in range(len(source)):
         target[i] = floor if source[i] < floor else source[i]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] = first[i] + second[i]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _to_tiles(image: np.ndarray, tiles: np.ndarray, rim: int, top: int, floor: np.float32) -> None:
     """(n, rows, cols * channels), from row `top` on, to (n, down, across, 36, channels)."""
     count, down, across, _, channels = tiles.shape
@@ -128,7 +130,7 @@ def _to_tiles(image: np.ndarray, tiles: np.ndarray, rim: int, top: int, floor: n
                 start += _SIDE * _SIDE * channels
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _from_tiles(tiles: np.ndarray, image: np.ndarray, rim: int, base: np.ndarray) -> None:
     """(36, n, down, across, channels) to (n, rows, cols * channels), plus `base` if not empty."""
     _, count, down, across, channels = tiles.shape

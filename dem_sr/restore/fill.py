@@ -129,8 +129,8 @@ class _Filler:
         searched, ours = voids_starting_in(block, grid.window, self._voids, bool(self.covers))
         if not ours.any():
             return block, []
-        rows, cols = np.flatnonzero(ours.any(1)), np.flatnonzero(ours.any(0))
-        rows, cols = (rows + searched.top).tolist(), (cols + searched.left).tolist()
+        rows = (np.flatnonzero(ours.any(1)) + searched.top).tolist()
+        cols = (np.flatnonzero(ours.any(0)) + searched.left).tolist()
         box = Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1)
         window, wanted = box.grown(_RIM), np.pad(ours[box.within(searched)], _RIM)
         heights = self.holed.read(window)

@@ -48,8 +48,10 @@ class Settings:
 
 class Upscaler(Protocol):
     name: str
-    scales: Sequence[int]
-    """The factors that it makes directly, rising."""
+
+    @property
+    def scales(self) -> Sequence[int]:
+        """The factors that it makes directly, rising."""
 
     def bind(self, source: Surface, scale: int) -> Callable[[Window], np.ndarray]:
         """A thread-safe function from a window of `source` to the fine heights over it.

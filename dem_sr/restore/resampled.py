@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from dem_sr.compiler import compiled
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.window import Window
@@ -14,7 +14,7 @@ from dem_sr.interpolators import bicubic
 from dem_sr.interpolators.kriging.margin import read_extended
 
 _NODE_SPACING = 16  # positions are exact at these cells and bilinear between: projecting is slow
-_keys = njit(inline="always")(bicubic.keys)
+_keys = compiled(inline="always")(bicubic.keys)
 
 
 class Resampled(Surface):
@@ -42,7 +42,7 @@ class Resampled(Surface):
         return heights
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _between(nodes: np.ndarray, row: int, col: int) -> float:
     i, j = row // _NODE_SPACING, col // _NODE_SPACING
     down, right = row / _NODE_SPACING - i, col / _NODE_SPACING - j
@@ -51,7 +51,7 @@ def _between(nodes: np.ndarray, row: int, col: int) -> float:
     return upper + down * (lower - upper)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sample(
     values: np.ndarray,
     measured: np.ndarray,

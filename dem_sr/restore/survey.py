@@ -98,7 +98,8 @@ class Survey:
     def _outline(self) -> np.ndarray:
         """How far the points extend in each direction: nearly their convex hull."""
         x, y = self.core
-        normals, reach = np.column_stack([_DIRECTIONS.real, _DIRECTIONS.imag]), -np.inf
+        normals = np.column_stack([_DIRECTIONS.real, _DIRECTIONS.imag])
+        reach = np.full(len(normals), -np.inf)
         for start in range(0, len(x), 2**12):
             part = slice(start, start + 2**12)
             reach = np.maximum(reach, (normals @ np.array([x[part], y[part]])).max(1))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dem_sr.interpolators.quadtree import compiled
+from dem_sr.compiler import compiled
 
 Cell = tuple[float, float]
 """A cell's width and height, in the unit of the heights."""

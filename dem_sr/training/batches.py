@@ -124,7 +124,7 @@ class FixedBatches(Dataset[Batch]):
             ]
             usable = []
             for pick in np.random.default_rng(0).permutation(len(places)):
-                if self._cut(*places[pick], scale):
+                if self._cut(places[pick], scale):
                     usable.append(places[pick])
                 if most and len(usable) >= most / len(scales):
                     break
@@ -138,10 +138,11 @@ class FixedBatches(Dataset[Batch]):
 
     def __getitem__(self, number: int) -> Batch:
         scale, places = self.batches[number]
-        tiles = [tile for place in places if (tile := self._cut(*place, scale))]
+        tiles = [tile for place in places if (tile := self._cut(place, scale))]
         return self.stack(tiles, scale) | {"number": number}
 
-    def _cut(self, index: int, window: Window, scale: int) -> Tile | None:
+    def _cut(self, place: tuple[int, Window], scale: int) -> Tile | None:
+        index, window = place
         rng = np.random.default_rng([index, window.top, window.left, scale])
         return self.stack.recipe.cut(self.regions[index], window, scale, rng)
 

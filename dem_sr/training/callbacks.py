@@ -56,11 +56,11 @@ class Pictures(Callback):
             if isinstance(logger, WandbLogger):
                 logger.log_image(f"{stage}/hillshades", [str(path)], step=trainer.global_step)
 
-    def on_validation_batch_end(self, trainer: Trainer, _: Any, *step: Any, **__: Any) -> None:
-        self._collect(step[0], step[1], step[2], np.sum(trainer.num_val_batches))
+    def on_validation_batch_end(self, trainer: Trainer, *step: Any, **_: Any) -> None:
+        self._collect(step[1], step[2], step[3], np.sum(trainer.num_val_batches))
 
-    def on_test_batch_end(self, trainer: Trainer, _: Any, *step: Any, **__: Any) -> None:
-        self._collect(step[0], step[1], step[2], np.sum(trainer.num_test_batches))
+    def on_test_batch_end(self, trainer: Trainer, *step: Any, **_: Any) -> None:
+        self._collect(step[1], step[2], step[3], np.sum(trainer.num_test_batches))
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._draw(trainer, "val")
@@ -75,11 +75,11 @@ class Predictions(Callback):
     def __init__(self, folder: Path) -> None:
         self.folder, self.tiles = folder, list[tuple[int, Window, np.ndarray]]()
 
-    def on_predict_batch_end(self, trainer: Trainer, _: Any, *step: Any, **__: Any) -> None:
-        output, batch = step[:2]
+    def on_predict_batch_end(self, trainer: Trainer, *step: Any, **_: Any) -> None:
+        _module, output, batch = step[:3]
         batches: FixedBatches = trainer.datamodule.predict_set  # type: ignore[attr-defined]
         restored = output.where(batch["truth"].isfinite(), np.nan)[:, 0].cpu().numpy()
-        _, places = batches.batches[batch["number"]]
+        places = batches.batches[batch["number"]][1]
         self.tiles += [(*place, tile) for place, tile in zip(places, restored, strict=True)]
         self._write(trainer, before=places[-1][0])
 

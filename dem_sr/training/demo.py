@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import yaml
@@ -36,7 +37,10 @@ def demo(*flags: str) -> Path:
         "kriging": upscale(coarse, scale=scale, method="kriging"),
         "network": upscale(coarse, scale=scale, weights=folder / "checkpoints" / "best.ckpt"),
     }
-    heights, cell = {name: dem.heights for name, dem in restored.items()}, grid.cell_metres()
+    heights, cell = (
+        {name: cast(Dem, dem).heights for name, dem in restored.items()},
+        grid.cell_metres(),
+    )
     print(f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means")
     print(f"{'':8} {f'MAE ({unit})':>9} {f'RMSE ({unit})':>9} {'slope RMSE (deg)':>17}")
     for name, fine in heights.items():

@@ -108,7 +108,7 @@ class GisrModule(LightningModule):
 
     def on_train_start(self) -> None:
         if self.feature_loss:
-            self.feature_loss.to(self.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.feature_loss.to(self.device).to(memory_format=torch.channels_last)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.network.on(batch)

@@ -25,8 +25,8 @@ class Errors(nn.Module):
         self.ssim = MeanMetric()
 
     def update(self, output: Tensor, truth: Tensor, cell: Tensor) -> None:
-        sizes = cell.T[:, :, None, None, None]
-        slopes = slope_degrees(output, *sizes, torch), slope_degrees(truth, *sizes, torch)
+        width, height = cell.T[:, :, None, None, None]
+        slopes = [slope_degrees(tile, width, height, torch) for tile in (output, truth)]
         for (ours, true), metrics in (
             ((output, truth), (self.mae, self.rmse)),
             (slopes, (self.slope_mae, self.slope_rmse)),

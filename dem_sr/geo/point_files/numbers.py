@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys("'\u2019\u00a0\u202f\u2009"))
 _SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
 _UNIT = re.compile(r"(?<=\d)\s*(?:m|ft|\u00b0)$")
+_THOUSANDS = {".": ",", ",": "."}
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{other}]\d{{2,3}})*[{other}]\d{{3}}|\d+)(?:[{mark}]\d*)?"
         rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     )
-    for mark, other in (".,", ",.")
+    for mark, other in _THOUSANDS.items()
 }
 
 
 def _tidy(text: str) -> str:
-    text = _UNIT.sub("", _SPACED_THOUSANDS.sub("", text.strip().translate(_TIDY)))
+    text = unicodedata.normalize("NFKC", text.strip().translate(_TIDY))
+    text = _UNIT.sub("", _SPACED_THOUSANDS.sub("", text))
+    if text.endswith("-"):
+        return f"-{text[:-1]}"
     return f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text
 
 
@@ -37,7 +42,7 @@ def evident_marks(texts: Iterable[str]) -> set[str]:
 def parse(text: str, mark: str) -> float:
     """NaN if it is no number. A cell such as 1.5 among decimal commas can still be only 1.5."""
     tidy = _tidy(text)
-    for decimal, thousands in (mark + ("," if mark == "." else "."), ".,", ",."):
+    for decimal, thousands in sorted(_THOUSANDS.items(), key=lambda pair: pair[0] != mark):
         if _FORMS[decimal].fullmatch(tidy):
             return float(tidy.replace(thousands, "").replace(decimal, "."))
     return math.nan

@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dem_sr.compiler import FAST, compiled
 from dem_sr.interpolators import patches
-from dem_sr.interpolators.dense import FAST, padded, solve
+from dem_sr.interpolators.dense import padded, solve
 from dem_sr.interpolators.kriging import variograms
 from dem_sr.interpolators.kriging.system import SLOPE_PRECISION
-from dem_sr.interpolators.quadtree import Tree, compiled
+from dem_sr.interpolators.quadtree import Tree
 
 POWER, GAUSSIAN, SPHERICAL, EXPONENTIAL = range(4)
 _power, _gaussian, _spherical, _exponential = (
     compiled(inline="always")(variograms.MODELS[name])
     for name in ("power", "gaussian", "spherical", "exponential")
 )
-_CELLS_AT_ONCE = 256
+_CELLS_AT_ONCE, _LEFT_OUT_OF_FIRST = 512, 8
+_MOST_CANCELLING = 1000
 _CLOSE, _GUARD_NUGGET = 0.08, 0.02  # in units of the spacing
 
 
@@ -40,6 +42,8 @@ class Model(NamedTuple):
     """Whether a cell on a point gets its height even with a nugget, as in PyKrige."""
     is_guarded: bool = False
     """Whether two close points that disagree get a nugget, and so raise no spike."""
+    is_hasty: bool = False
+    """Whether kernels are summed in float32 where that errs by under 1e-4 of the local relief."""
     most: int = 28
     per_sector: int = 3
 
@@ -47,7 +51,7 @@ class Model(NamedTuple):
 @compiled(fastmath=FAST)
 def semivariances(values: np.ndarray, model: Model) -> None:
     """From squared lags, in place, up to a constant. The fitted exponents need only roots."""
-    shape, lift = model.shape, model.smoothing**2
+    shape, lift = model.shape, values.dtype.type(model.smoothing**2)
     if model.kind == GAUSSIAN:
         for i in range(len(values)):
             values[i] = _gaussian(math.sqrt(values[i]), shape)
@@ -60,12 +64,12 @@ def semivariances(values: np.ndarray, model: Model) -> None:
     elif shape == 1 or shape == 3:
         for i in range(len(values)):
             square = values[i] + lift
-            values[i] = math.sqrt(square) * (1.0 if shape == 1 else -square)
+            values[i] = np.sqrt(square) if shape == 1 else -square * np.sqrt(square)
     elif shape == 1.5 or shape == 2.5:
         for i in range(len(values)):
             square = values[i] + lift
-            lag = math.sqrt(square)
-            values[i] = math.sqrt(lag) * (lag if shape == 1.5 else -square)
+            lag = np.sqrt(square)
+            values[i] = np.sqrt(lag) * (lag if shape == 1.5 else -square)
     else:
         for i in range(len(values)):
             values[i] = _power(math.sqrt(values[i] + lift), shape)
@@ -86,12 +90,12 @@ def _lags(u: np.ndarray, v: np.ndarray) -> np.ndarray:
 def _equations(
     u: np.ndarray, v: np.ndarray, gammas: np.ndarray, nuggets: np.ndarray, drift: int, sides: int
 ) -> np.ndarray:
-    count, pair = len(u), 0
+    count, pair = len(u), np.uint64(0)
     rows = np.zeros((count + drift, padded(count + drift + sides)))
-    for i in range(count):
-        for j in range(i + 1):
-            rows[i, j] = rows[j, i] = gammas[pair]
-            pair += 1
+    for i in range(np.uint64(count)):
+        for j in range(i + np.uint64(1)):
+            rows[i, j] = rows[j, i] = gammas[pair + j]
+        pair += np.uint64(i + 1)
         rows[i, i] -= nuggets[i]
         rows[i, count] = rows[count, i] = 1
         if drift == 3:
@@ -113,9 +117,9 @@ def _nuggets(
     for i in range(count):
         spread, variance = spread + u[i] ** 2 + v[i] ** 2, variance + z[i] ** 2
     for i in range(count):
-        for j in range(i):
-            is_close = squares[pair + j] < _CLOSE**2
-            if is_close and (z[i] - z[j]) ** 2 * spread > 50 * variance * squares[pair + j]:
+        for j in range(np.uint64(i)):
+            square = squares[np.uint64(pair) + j]
+            if square < _CLOSE**2 and (z[i] - z[j]) ** 2 * spread > 50 * variance * square:
                 nuggets[i] = nuggets[j] = model.nugget + _GUARD_NUGGET
         pair += i + 1
     return nuggets
@@ -158,6 +162,24 @@ def _grain(
     return even + odd * axial, odd * diagonal, even - odd * axial
 
 
+@compiled
+def _weights(
+    u: np.ndarray,
+    v: np.ndarray,
+    z: np.ndarray,
+    squares: np.ndarray,
+    nuggets: np.ndarray,
+    model: Model,
+) -> np.ndarray:
+    """The factor of each point's kernel, then of the drift. `squares` become semivariances."""
+    semivariances(squares, model)
+    rows, size = _equations(u, v, squares, nuggets, model.drift, 1), len(u) + model.drift
+    for i in range(len(u)):
+        rows[i, size] = z[i]
+    solve(rows, size, 1)
+    return rows[:, size].copy()
+
+
 class Patch(NamedTuple):
     """A solved neighbourhood. `u` and `v` are its points after `grain`, from its centre."""
 
@@ -169,93 +191,122 @@ class Patch(NamedTuple):
     weights: np.ndarray
     gain: float
     """The variogram's gain that these heights suggest."""
+    cancelling: float
+    """How much larger the kernels' terms are than the heights that they sum to."""
 
 
 @compiled(fastmath=FAST)
 def solve_patch(tree: Tree, found: np.ndarray, x: float, y: float, model: Model) -> Patch:
     count, level = len(found), 0.0
-    u, v, z, size = np.empty(count), np.empty(count), np.empty(count), count + model.drift
+    u, v, z = np.empty(count), np.empty(count), np.empty(count)
     for index in found:
         level += tree.z[index] / count
     for i, index in enumerate(found):
         u[i], v[i] = (tree.x[index] - x) / model.spacing, (tree.y[index] - y) / model.spacing
         z[i] = tree.z[index] - level
-    squares, grain, weights = _lags(u, v), (1.0, 0.0, 1.0), np.empty(size)
+    squares, grain = _lags(u, v), (1.0, 0.0, 1.0)
     nuggets = _nuggets(u, v, z, squares, model)
-    for is_last in (model.stretch == 0, True):
-        gammas = squares.copy()
-        semivariances(gammas, model)
-        rows = _equations(u, v, gammas, nuggets, model.drift, 1)
-        for i in range(count):
-            rows[i, size] = z[i]
-        solve(rows, size, 1)
-        for i in range(size):
-            weights[i] = rows[i, size]
-        if is_last:
-            break
-        for pair in range(len(squares)):
-            squares[pair] = gammas[pair] / (squares[pair] + model.smoothing**2 + 1e-30)
-        grain = _grain(u, v, weights, squares, model)
+    if model.stretch:  # a first surface through the nearer points shows the grain
+        first = max(count - _LEFT_OUT_OF_FIRST, min(count, 20))
+        rates = squares[: first * (first + 1) // 2]
+        gammas = rates.copy()
+        weights = _weights(u[:first], v[:first], z, gammas, nuggets, model)
+        for pair in range(len(rates)):
+            rates[pair] = gammas[pair] / (rates[pair] + model.smoothing**2 + 1e-30)
+        grain = _grain(u[:first], v[:first], weights, rates, model)
         for i in range(count):
             u[i], v[i] = grain[0] * u[i] + grain[1] * v[i], grain[1] * u[i] + grain[2] * v[i]
         squares = _lags(u, v)
-    gain = 0.0
+    weights = _weights(u, v, z, squares, nuggets, model)
+    gain, terms, relief = 0.0, 0.0, 1e-300
     for i in range(count):
+        terms += weights[i] ** 2 * (1 + u[i] ** 2 + v[i] ** 2)
+        relief += z[i] ** 2 / count
         gain -= weights[i] * z[i] / max(count - model.drift, 1)
     weights[count] += level
-    return Patch(u, v, grain, gammas, nuggets, weights, max(gain, 0.0))
+    return Patch(u, v, grain, squares, nuggets, weights, max(gain, 0.0), math.sqrt(terms / relief))
 
 
 @compiled(fastmath=FAST)
-def predict(
-    patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray, with_variance: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Heights at offsets from the patch's centre and, if asked, their variances at gain 1."""
-    u, v, (xx, xy, yy), gammas, nuggets, weights, _ = patch
-    count, cells, size = len(u), len(dx), len(u) + model.drift
-    at_u, at_v, heights, values = np.empty(cells), np.empty(cells), np.empty(cells), np.empty(cells)
-    slope_u, slope_v = (weights[count + 1], weights[count + 2]) if model.drift == 3 else (0.0, 0.0)
-    for c in range(cells):
-        at_u[c] = (xx * dx[c] + xy * dy[c]) / model.spacing
-        at_v[c] = (xy * dx[c] + yy * dy[c]) / model.spacing
-        heights[c] = weights[count] + slope_u * at_u[c] + slope_v * at_v[c]
-    sides = np.empty((count + 3, cells if with_variance else 0))
-    for i in range(count):
-        own_u, own_v, weight = u[i], v[i], weights[i]
-        for c in range(cells):
-            values[c] = (at_u[c] - own_u) ** 2 + (at_v[c] - own_v) ** 2
+def _kernel_sums(patch: Patch, model: Model, places: np.ndarray) -> np.ndarray:
+    """The weighted kernels at (2, cells) places, in the precision of `places`."""
+    at_u, at_v, real = places[0], places[1], places.dtype.type
+    sums, values = np.zeros_like(at_u), np.empty_like(at_u)
+    for i in range(len(patch.u)):
+        u, v, weight = real(patch.u[i]), real(patch.v[i]), real(patch.weights[i])
+        for c in range(len(values)):
+            values[c] = (at_u[c] - u) * (at_u[c] - u) + (at_v[c] - v) * (at_v[c] - v)
         semivariances(values, model)
-        for c in range(cells if model.is_exact else 0):
-            if abs(at_u[c] - own_u) + abs(at_v[c] - own_v) < 1e-9:
-                values[c] -= nuggets[i]
+        for c in range(len(values) if model.is_exact else 0):
+            if abs(at_u[c] - u) + abs(at_v[c] - v) < 1e-9:
+                values[c] -= patch.nuggets[i]
+        for c in range(len(values)):
+            sums[c] += weight * values[c]
+    return sums
+
+
+@compiled(inline="always")
+def _places(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray, length: int) -> np.ndarray:
+    (xx, xy, yy), places = patch.grain, np.zeros((2, length))
+    for c in range(len(dx)):
+        places[0, c] = (xx * dx[c] + xy * dy[c]) * (1 / model.spacing)
+        places[1, c] = (xy * dx[c] + yy * dy[c]) * (1 / model.spacing)
+    return places
+
+
+@compiled(fastmath=FAST)
+def predict(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+    """Heights at offsets from the patch's centre."""
+    count, cells, weights = len(patch.u), len(dx), patch.weights
+    places = _places(patch, model, dx, dy, (cells + 7) // 8 * 8 if cells > 1 else 1)
+    heights, far = np.full(cells, weights[count]), 0.0
+    for c in range(cells):
+        far = max(far, places[0, c] ** 2 + places[1, c] ** 2)
+        if model.drift == 3:
+            heights[c] += weights[count + 1] * places[0, c] + weights[count + 2] * places[1, c]
+    if model.is_hasty and patch.cancelling * (1 + far) ** (model.shape / 2) < _MOST_CANCELLING:
+        quick = _kernel_sums(patch, model, places.astype(np.float32))
         for c in range(cells):
-            heights[c] += weight * values[c]
-        for c in range(sides.shape[1]):
-            sides[i, c] = values[c]
-    variances = np.zeros(sides.shape[1])
-    if with_variance:
-        rows = _equations(u, v, gammas, nuggets, model.drift, cells)
+            heights[c] += quick[c]
+    else:
+        exact = _kernel_sums(patch, model, places)
         for c in range(cells):
-            sides[count, c], sides[count + 1, c], sides[count + 2, c] = 1, at_u[c], at_v[c]
-            variances[c] = (model.nugget if model.is_exact else 0.0) - gammas[0]
-            for i in range(size):
-                rows[i, size + c] = sides[i, c]
-        solve(rows, size, cells)
+            heights[c] += exact[c]
+    return heights
+
+
+@compiled(fastmath=FAST)
+def variances(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+    """The kriging variances, at gain 1, at offsets from the patch's centre."""
+    count, cells, size = len(patch.u), len(dx), len(patch.u) + model.drift
+    places, sides = _places(patch, model, dx, dy, cells), np.ones((count + 3, cells))
+    for c in range(cells):
+        sides[count + 1, c], sides[count + 2, c] = places[0, c], places[1, c]
+        for i in range(count):
+            sides[i, c] = (places[0, c] - patch.u[i]) ** 2 + (places[1, c] - patch.v[i]) ** 2
+    semivariances(sides.reshape(-1)[: count * cells], model)
+    rows = _equations(patch.u, patch.v, patch.gammas, patch.nuggets, model.drift, cells)
+    for i in range(size):
         for c in range(cells):
-            for i in range(size):
-                variances[c] += rows[i, size + c] * sides[i, c]
-            variances[c] = max(variances[c], 0.0)
-    return heights, variances
+            rows[i, size + c] = sides[i, c]
+    solve(rows, size, cells)
+    result = np.empty(cells)
+    for c in range(cells):
+        total = (model.nugget if model.is_exact else 0.0) - patch.gammas[0]
+        for i in range(size):
+            total += rows[i, size + c] * sides[i, c]
+        result[c] = max(total, 0.0)
+    return result
 
 
 @compiled
 def krige_block(
     tree: Tree, model: Model, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray, with_error: bool
 ) -> np.ndarray:
-    """For a block: the sums of weights, of weighted heights and of weighted standard errors."""
-    sums = np.zeros((len(ys), len(xs), 3))
+    """For a block: the sums of weights, and of weighted heights or else standard errors."""
+    sums = np.zeros((len(ys), len(xs), 2))
     found = np.empty(model.most + patches.SECTORS * model.per_sector, np.int64)
-    rows, cols = np.empty(wanted.size + 1, np.int32), np.empty(wanted.size + 1, np.int32)
+    rows, cols = np.empty(wanted.size + 1, np.uint32), np.empty(wanted.size + 1, np.uint32)
     dx, dy = np.empty(_CELLS_AT_ONCE), np.empty(_CELLS_AT_ONCE)
     across, down = np.empty(len(xs)), np.empty(len(ys))
     for x, y, half in patches.cover(tree, model.spacing, xs, ys, model.most):
@@ -280,14 +331,15 @@ def krige_block(
             size = min(cells - start, _CELLS_AT_ONCE)
             for c in range(size):
                 dx[c], dy[c] = xs[cols[start + c]] - x, ys[rows[start + c]] - y
-            heights, variances = predict(patch, model, dx[:size], dy[:size], with_error)
+            if with_error:
+                values = np.sqrt(patch.gain * variances(patch, model, dx[:size], dy[:size]))
+            else:
+                values = predict(patch, model, dx[:size], dy[:size])
             for c in range(size):
                 row, col = rows[start + c], cols[start + c]
                 weight = down[row] * across[col]
                 sums[row, col, 0] += weight
-                sums[row, col, 1] += weight * heights[c]
-                if with_error:
-                    sums[row, col, 2] += weight * math.sqrt(patch.gain * variances[c])
+                sums[row, col, 1] += weight * values[c]
     return sums
 
 
@@ -314,8 +366,9 @@ def cross_validate(
         for index in neighbourhoods[i]:
             count += index >= 0
         patch = solve_patch(tree, neighbourhoods[i, :count], tree.x[test], tree.y[test], model)
-        heights, variances = predict(patch, model, here, here, with_variance)
-        results[i, 0], results[i, 2] = heights[0] - tree.z[test], patch.gain
+        results[i, 0] = predict(patch, model, here, here)[0] - tree.z[test]
+        results[i, 2] = patch.gain
         if with_variance:
-            results[i, 1] = variances[0] + (0.0 if model.is_exact else model.nugget)
+            noise = 0.0 if model.is_exact else model.nugget
+            results[i, 1] = variances(patch, model, here, here)[0] + noise
     return results

@@ -58,7 +58,7 @@ class Patchwork(Fitted):
         self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray, with_error: bool
     ) -> np.ndarray:
         sums = local.krige_block(self.tree, self.model, xs, ys, wanted, with_error)
-        return sums[..., 2 if with_error else 1] / np.maximum(sums[..., 0], 1e-300)
+        return sums[..., 1] / np.maximum(sums[..., 0], 1e-300)
 
 
 class Kriged(Patchwork):
@@ -199,7 +199,8 @@ class Kriging(Method):
     def _start(self, unit: float) -> tuple[Model, list[Choices], float | None]:
         """The model to start from, the ladders for what was not given, and the gain if it was."""
         if self.variogram == "auto":
-            model = Model(unit, local.POWER, 1.5, 0.25, _LEAST_NUGGET, 0.38, is_guarded=True)
+            model = Model(unit, local.POWER, 1.5, 0.25, _LEAST_NUGGET, 0.38)
+            model = model._replace(is_guarded=True, is_hasty=True)
             if self.anisotropy:
                 return model._replace(stretch=abs(np.log(self.anisotropy)) / 2), [_SMOOTHNESS], None
             return model, [_SMOOTHNESS, _STRETCHES], None

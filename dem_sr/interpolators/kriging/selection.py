@@ -15,7 +15,7 @@ from dem_sr.interpolators.kriging import local
 from dem_sr.interpolators.kriging.local import Model
 from dem_sr.interpolators.quadtree import Tree
 
-_FEWEST_TESTS, _MOST_TESTS = 500, 2000
+_FEWEST_TESTS, _MOST_TESTS = 500, 1200
 _CONVINCING = 1.0  # standard errors by which a rival must win
 _HIDDEN_SHARE = 1.3  # a round hole in a track is easier to bridge than a gap between tracks
 _Z90 = 1.645

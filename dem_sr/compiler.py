@@ -1,0 +1,24 @@
+"""Numba, as this project uses it."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from numba import njit
+
+compiled: Any = partial(njit, cache=True, nogil=True, error_model="numpy", fastmath=False)
+"""`fastmath` is named because a function would otherwise inherit it from its first caller."""
+
+FAST = {"contract", "reassoc", "nsz", "arcp"}
+"""Liberties that let loops vectorise, and keep NaN and infinity meaningful."""
+
+# Numba imports scipy.linalg, a third of its start-up, just to see if np.convolve can use BLAS.
+if "scipy.linalg" not in sys.modules:
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+    with suppress(ImportError):
+        import_module("numba.np.arraymath")
+    del sys.modules["scipy.linalg"]
