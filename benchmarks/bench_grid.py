@@ -125,7 +125,7 @@ def coverage():
             shares.append(100 * np.mean(np.abs(errors) <= 1.645 * expected))
             widenings.append(rmse(errors[is_wide]) / rmse(errors[~is_wide]))
     print(
-        f"the 90% interval covers {min(shares):.1f} to {max(shares):.1f}%, mean {np.mean(shares):.1f}%"
+        f"90% interval covers {min(shares):.1f} to {max(shares):.1f}%, mean {np.mean(shares):.1f}%"
     )
     print(
         f"in its wider half the RMSE is {min(widenings):.1f} to {max(widenings):.1f} times as large"

@@ -20,8 +20,12 @@ from dem_sr.interpolators.quadtree import (
     within,
 )
 
-REACH = 1.3
-"""How far a patch's weight extends from its centre, in half-sides of its square."""
+_TIGHT, _WIDE = 1.3, 2.0
+"""How far a patch reaches, in half-sides of its square. Among points, neighbouring patches nearly
+agree and a narrow blend will do. In a gap they differ, and only a wide one hides their edges."""
+
+WIDE_SHARE = 2
+"""A wide patch may have this many times the points of a tight one."""
 
 SECTORS = 8
 _THINNING = 0.28  # a group of points smaller than this share of its distance counts as one
@@ -34,10 +38,10 @@ def _size(boxes: np.ndarray, node: int) -> float:
 
 @compiled
 def cover(tree: Tree, spacing: float, xs: np.ndarray, ys: np.ndarray, most: int) -> np.ndarray:
-    """The patches that bear on a block of cells, as rows of centre x, centre y and half-side."""
-    found, stack = np.empty(most, np.int64), np.empty(STACK, np.int64)
+    """The patches that bear on a block, as rows of centre x, centre y, half-side and reach."""
+    found, stack = np.empty(WIDE_SHARE * most, np.int64), np.empty(STACK, np.int64)
     # One size in the ladder of halvings holds a little under `most` points at the usual spacing.
-    half = 0.4 / REACH * math.sqrt(most) * spacing
+    half = 0.4 / _TIGHT * math.sqrt(most) * spacing
     x, y = tree.boxes[0, 0] - 0.3183 * spacing, tree.boxes[0, 1] - 0.2718 * spacing  # off lattices
     least_half = 1e-6 * half
     while half < max(x - xs[0], xs[-1] - x, y - ys[0], ys[-1] - y, 1e4 * _size(tree.boxes, 0)):
@@ -45,19 +49,24 @@ def cover(tree: Tree, spacing: float, xs: np.ndarray, ys: np.ndarray, most: int)
     waiting, patches = [(x, y, half)], []
     while waiting:
         x, y, half = waiting.pop()
-        left, right = span(xs, x, REACH * half)
-        top, bottom = span(ys, y, REACH * half)
+        left, right = span(xs, x, _WIDE * half)
+        top, bottom = span(ys, y, _WIDE * half)
         if left == right or top == bottom:
             continue
-        if half > least_half and within(tree, x, y, REACH * half, found, stack) < 0:
+        count, quadrants = within(tree, x, y, _TIGHT * half, found[:most], stack), 0
+        for i in found[: max(count, 0)]:
+            quadrants |= 1 << (2 * (tree.x[i] > x) + (tree.y[i] > y))
+        if quadrants == 0b1111 or count == len(tree.x) or half < least_half:
+            patches.append((x, y, half, _TIGHT * half))
+        elif count >= 0 and within(tree, x, y, _WIDE * half, found, stack) >= 0:
+            patches.append((x, y, half, _WIDE * half))
+        else:
             half /= 2
             for across, down in ((-half, -half), (half, -half), (-half, half), (half, half)):
                 waiting.append((x + across, y + down, half))
-        else:
-            patches.append((x, y, half))
-    rows = np.empty((len(patches), 3))
-    for i, (x, y, half) in enumerate(patches):
-        rows[i, 0], rows[i, 1], rows[i, 2] = x, y, half
+    rows = np.empty((len(patches), 4))
+    for i, (x, y, half, reach) in enumerate(patches):
+        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = x, y, half, reach
     return rows
 
 
@@ -71,22 +80,15 @@ def span(axis: np.ndarray, centre: float, reach: float) -> tuple[int, int]:
 
 
 @compiled(inline="always")
-def taper(offset: float, half: float) -> float:
+def taper(offset: float, half: float, reach: float) -> float:
     """A patch's weight along one axis."""
-    rise = min(max((REACH - abs(offset) / half) / (2 * (REACH - 1)), 1e-6), 1.0)
+    rise = min(max((reach - abs(offset)) / (2 * (reach - half)), 1e-6), 1.0)
     return rise * rise * (3 - 2 * rise)
 
 
 @compiled
 def gather(
-    tree: Tree,
-    x: float,
-    y: float,
-    half: float,
-    most: int,
-    per_sector: int,
-    found: np.ndarray,
-    hidden: float,
+    tree: Tree, x: float, y: float, reach: float, per_sector: int, found: np.ndarray, hidden: float
 ) -> int:
     """Fill `found` with a patch's points, and count them.
 
@@ -94,28 +96,23 @@ def gather(
     beside one survey track or void rim also sees the next. Any nearer than `hidden` are left out.
     """
     budget = SECTORS * per_sector
-    inside, outside = _search(tree, x, y, half, most, per_sector, found, hidden)
-    if 0 < outside < 0.8 * budget:  # at an edge, the directions that have points give more
-        more = min(budget * per_sector // outside, 3 * per_sector)
-        inside, outside = _search(tree, x, y, half, most, more, found, hidden)
+    inside, outside = _search(tree, x, y, reach, per_sector, found, hidden)
+    more = min(budget * per_sector // max(outside, 1), 3 * per_sector)  # at an edge
+    if inside < per_sector * 2 and not hidden:  # in a gap
+        more = max(more, 2 * per_sector)
+    if outside and more > 1.25 * per_sector:
+        inside, outside = _search(tree, x, y, reach, more, found, hidden)
     return inside + outside
 
 
 @compiled
 def _search(
-    tree: Tree,
-    x: float,
-    y: float,
-    half: float,
-    most: int,
-    per_sector: int,
-    found: np.ndarray,
-    hidden: float,
+    tree: Tree, x: float, y: float, reach: float, per_sector: int, found: np.ndarray, hidden: float
 ) -> tuple[int, int]:
     xs, ys, _, links, boxes = tree
     squares = np.full(SECTORS * per_sector, np.inf)
     outer, stack = np.empty(SECTORS * per_sector, np.int64), np.empty(STACK, np.int64)
-    reach, count, farthest = REACH * half, 0, np.inf
+    count, farthest = 0, np.inf
     stack[0], top = 0, 1
     while top:
         top -= 1
@@ -136,7 +133,7 @@ def _search(
             square = dx * dx + dy * dy
             if square < hidden * hidden:
                 continue
-            if max(abs(dx), abs(dy)) <= reach and count < most:
+            if max(abs(dx), abs(dy)) <= reach and count < len(found):
                 found[count] = i
                 count += 1
                 continue

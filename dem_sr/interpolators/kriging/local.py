@@ -305,24 +305,24 @@ def krige_block(
 ) -> np.ndarray:
     """For a block: the sums of weights, and of weighted heights or else standard errors."""
     sums = np.zeros((len(ys), len(xs), 2))
-    found = np.empty(model.most + patches.SECTORS * model.per_sector, np.int64)
+    found = np.empty(patches.WIDE_SHARE * model.most + patches.SECTORS * model.per_sector, np.int64)
     rows, cols = np.empty(wanted.size + 1, np.uint32), np.empty(wanted.size + 1, np.uint32)
     dx, dy = np.empty(_CELLS_AT_ONCE), np.empty(_CELLS_AT_ONCE)
     across, down = np.empty(len(xs)), np.empty(len(ys))
-    for x, y, half in patches.cover(tree, model.spacing, xs, ys, model.most):
-        left, right = patches.span(xs, x, patches.REACH * half)
-        top, bottom = patches.span(ys, y, patches.REACH * half)
+    for x, y, half, reach in patches.cover(tree, model.spacing, xs, ys, model.most):
+        left, right = patches.span(xs, x, reach)
+        top, bottom = patches.span(ys, y, reach)
         cells = 0
         for col in range(left, right):
-            across[col] = patches.taper(xs[col] - x, half)
+            across[col] = patches.taper(xs[col] - x, half, reach)
         for row in range(top, bottom):
-            down[row] = patches.taper(ys[row] - y, half)
+            down[row] = patches.taper(ys[row] - y, half, reach)
             for col in range(left, right):
                 rows[cells], cols[cells] = row, col
                 cells += wanted[row, col]
         if not cells:
             continue
-        count = patches.gather(tree, x, y, half, model.most, model.per_sector, found, 0.0)
+        count = patches.gather(tree, x, y, reach, model.per_sector, found, 0.0)
         # A patch far larger than the data has its centre far away, which would cost digits.
         x = min(max(x, tree.boxes[0, 0]), tree.boxes[0, 2])
         y = min(max(y, tree.boxes[0, 1]), tree.boxes[0, 3])
@@ -351,7 +351,7 @@ def hidden_neighbourhoods(
     rows = np.full((len(tests), patches.SECTORS * per_sector), -1, np.int64)
     for i, test in enumerate(tests):
         x, y = tree.x[test], tree.y[test]
-        patches.gather(tree, x, y, radii[i] / patches.REACH, 0, per_sector, rows[i], radii[i])
+        patches.gather(tree, x, y, 0.0, per_sector, rows[i], radii[i])
     return rows
 
 

@@ -27,17 +27,18 @@ _SMOOTHNESS: Choices = [
 ]
 _LEAST_NUGGET = 1e-7  # keeps the equations sound when points almost coincide
 _NUGGETS = (_LEAST_NUGGET, 0.01, 0.04, 0.15, 0.5, 2.0, 8.0, 30.0, 120.0)
-_STRETCHES: Choices = [{"stretch": stretch} for stretch in (0.0, 0.2, 0.38, 0.55, 0.8)]
+_STRETCHES: Choices = [{"stretch": stretch} for stretch in (0.0, 0.2, 0.38, 0.55)]
 _RANGES: Choices = [{"shape": 2.0**power} for power in range(8)]
 _EXPONENTS: Choices = [{"shape": exponent} for exponent in (0.5, 1.0, 1.5, 1.75, 1.9)]
 _ALL_AT_ONCE, _MOST_NEIGHBOURS = 200, 2000
-_VOID_SPACING, _VOID_NEIGHBOURS = 4.0, 170
+_ENOUGH_FOR_GRAIN = 100
+_VOID_SPACING, _VOID_NEIGHBOURS = 4.0, 110
 
 
 def with_neighbours(model: Model, neighbours: int | None, count: int) -> Model:
     """The model, set to use at most about `neighbours` of the `count` points in each solve."""
     require(6 <= (neighbours or 6) <= _MOST_NEIGHBOURS, f"neighbours is 6 to {_MOST_NEIGHBOURS}")
-    if count <= (neighbours or _ALL_AT_ONCE):
+    if count <= (neighbours or (0 if model.stretch else _ALL_AT_ONCE)):  # grain is local
         return model._replace(most=count)
     if neighbours is None:
         return model
@@ -176,7 +177,7 @@ class Kriging(Method):
 
     def _choose(self, trial: Trial, unit: float) -> tuple[Model, float | None]:
         """The model, and its gain if that was given."""
-        model, ladders, gain = self._start(unit)
+        model, ladders, gain = self._start(unit, len(trial.tree.x))
         if self.nugget is None:
             floor = 1e-4 if model.kind == local.GAUSSIAN else _LEAST_NUGGET
             scale = 0.01 if model.kind != local.POWER else 1  # of the sill, not of one spacing
@@ -196,14 +197,16 @@ class Kriging(Method):
             gain = self.sill / (1 + model.nugget)
         return model, gain
 
-    def _start(self, unit: float) -> tuple[Model, list[Choices], float | None]:
+    def _start(self, unit: float, count: int) -> tuple[Model, list[Choices], float | None]:
         """The model to start from, the ladders for what was not given, and the gain if it was."""
         if self.variogram == "auto":
             model = Model(unit, local.POWER, 1.5, 0.25, _LEAST_NUGGET, 0.38)
             model = model._replace(is_guarded=True, is_hasty=True)
             if self.anisotropy:
                 return model._replace(stretch=abs(np.log(self.anisotropy)) / 2), [_SMOOTHNESS], None
-            return model, [_SMOOTHNESS, _STRETCHES], None
+            stretches = _STRETCHES if count >= _ENOUGH_FOR_GRAIN else _STRETCHES[:2]
+            start = min(model.stretch, stretches[-1]["stretch"])
+            return model._replace(stretch=start), [_SMOOTHNESS, stretches], None
         model = Model(unit, _KINDS.get(self.variogram, local.POWER), drift=1, is_exact=True)
         if self.variogram in _KINDS:
             model = model._replace(shape=self.range / unit if self.range else 4.0)
