@@ -114,6 +114,15 @@ def test_scattered_voids_stay_exactly_where_they_were(up, seed):
     assert np.nanmax(np.abs(fine - spread(coarse))) < np.ptp(rough(20, 24))
 
 
+def test_a_cliff_and_a_spike_do_not_ring(up):
+    coarse = rough(20, 20) / 100
+    coarse[:, 10:] += 100
+    coarse[5, 3] += 100
+    fine = up(coarse)
+    assert coarse.min() - 0.25 * np.ptp(coarse) < fine.min()
+    assert fine.max() < coarse.max() + 0.25 * np.ptp(coarse)
+
+
 def test_a_peak_does_not_move(up):
     rows, cols = np.indices((128, 128)) - 63.5
     truth = 100 * np.exp(-(rows**2 + cols**2) / 400)

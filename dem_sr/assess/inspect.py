@@ -7,7 +7,7 @@ from typing import Any
 
 from dem_sr.assess.raster_facts import raster_facts
 from dem_sr.errors import DemError
-from dem_sr.geo.point_files.read import read_points, reader_for
+from dem_sr.geo.point_files.read import GUESSED_DEGREES, read_points, reader_for
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import Location, RasterFile, open_dataset
 
@@ -36,11 +36,13 @@ def _is_raster(path: Location) -> bool:
 
 
 def _point_facts(points: Points) -> dict[str, Any]:
-    from dem_sr.restore.survey import Survey, check_crs  # Numba is slow to import
+    # Not at the top: these import Numba, which is slow, and rasters do not need it.
+    from dem_sr.restore.placement import check_crs
+    from dem_sr.restore.survey import Survey
 
     doubts = list(points.reading.doubts)
     if points.reading.is_crs_guessed:
-        doubts.append("x and y look like degrees, so took EPSG:4326; --crs gives another, or none")
+        doubts.append(GUESSED_DEGREES)
     elif not points.crs:
         doubts.append("it has no CRS; give --crs if the output should have one")
     try:

@@ -23,8 +23,9 @@ from dem_sr.restore.extent import Bounds
 from dem_sr.restore.methods import GRIDDERS
 from dem_sr.restore.output import Output
 from dem_sr.restore.parameters import make_gridder
+from dem_sr.restore.placement import check_holds_points, placed
 from dem_sr.restore.streaming import Progress
-from dem_sr.restore.survey import Survey, check_crs
+from dem_sr.restore.survey import Survey
 
 _CROWD = 4  # this many points in a cell are averaged: it cannot show their detail
 
@@ -82,7 +83,8 @@ def grid(
         variogram.check_suffix(Path(variogram_plot))
 
     target = None if like is None else read_grid(like)
-    points = _placed(_read(source, reading), target, bounds)
+    points = placed(_read(source, reading), target, bounds)
+    target = target and replace(target, crs=points.crs)
     survey = Survey(points, target)
     if fault := survey.fault():
         raise DemError(f"{points.reading.source}: {fault}")
@@ -91,16 +93,15 @@ def grid(
         from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import
 
         site = Polygons(clip, points.crs)
-        _check_holds_points(site.bounds, points, "the --clip polygons hold")
+        check_holds_points(site.bounds, points, "the --clip polygons hold")
     if target is None:
         target = extent.north_up(survey, res, bounds, site.bounds if site else None)
-    else:
-        target = replace(target, crs=points.crs)
-        target = target if bounds is None else _within(target, bounds)
+    elif bounds is not None:
+        target = _within(target, bounds)
     for planned in (output, error_output):
         planned.check_grid(target)
     if like is not None or bounds is not None:
-        _check_holds_points(target.bounds, points, "the grid asked for holds")
+        check_holds_points(target.bounds, points, "the grid asked for holds")
     for doubt in points.reading.doubts + survey.doubts():
         notes.warning("%s: %s", points.reading.source, doubt)
 
@@ -156,45 +157,6 @@ def _read(source: Location | Points, reading: dict[str, Any]) -> Points:
     if not len(source):
         raise DemError("there is no point with both a position and a height")
     return source.moved(source.x, source.y, parse_crs(reading.get("crs", source.crs)))
-
-
-def _placed(points: Points, like: Grid | None, bounds: Bounds | None) -> Points:
-    """The points in the CRS of the output, and on its side of the date line."""
-    if points.reading.is_crs_guessed and like and _overlap(like.bounds, points):
-        points.crs = None
-    elif points.reading.is_crs_guessed:
-        notes.warning("x and y look like degrees, so took EPSG:4326; --crs gives another, or none")
-    if like and like.crs and not points.crs:
-        notes.warning("the points have no CRS, so took that of --like")
-    check_crs(points)
-    if like and like.crs:
-        points = points.to_crs(like.crs)
-        if not len(points):
-            raise DemError("no point has a place in the CRS of --like. Check --crs.")
-        check_crs(points)
-    if not (points.crs and points.crs.is_geographic):
-        return points
-    box = like.bounds if like else bounds
-    if box is not None:
-        x = points.x - 360 * np.round((points.x - (box[0] + box[2]) / 2) / 360)
-    else:
-        x = points.x % 360 if np.ptp(points.x) > 180 + np.ptp(points.x % 360) else points.x
-    return points.moved(x, points.y, points.crs)
-
-
-def _overlap(box: Bounds, points: Points) -> bool:
-    """Whether the box meets the points' own. It may lie between them and hold none."""
-    left, bottom, right, top = points.bounds
-    return box[0] <= right and left <= box[2] and box[1] <= top and bottom <= box[3]
-
-
-def _check_holds_points(box: Bounds, points: Points, subject: str) -> None:
-    if not _overlap(box, points):
-        asked, found = (" ".join(f"{edge:.9g}" for edge in b) for b in (box, points.bounds))
-        raise DemError(
-            f"{subject} no point: the bounds are {asked}, and the points' are {found}. "
-            "Check --crs, --x and --y."
-        )
 
 
 def _within(like: Grid, bounds: Bounds) -> Grid:

@@ -10,7 +10,7 @@ from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.filters import apply_filter, inner
 from dem_sr.interpolators.kriging.regular import USUAL_MODEL, kriging_filter
-from dem_sr.restore import flats
+from dem_sr.restore import limits
 from dem_sr.restore.methods import Support
 from dem_sr.sampling.coarsen import Sampling, coarsen, footprint
 
@@ -37,16 +37,19 @@ class Refined(Surface):
 
     def read_inside(self, window: Window) -> np.ndarray:
         cells = window.coarser(self.scale)
-        around = self.source.read(cells.grown(flats.REACH))
-        coarse = inner(around, flats.REACH)
+        around = self.source.read(cells.grown(limits.REACH))
+        coarse = inner(around, limits.REACH)
         if np.isnan(coarse).all():
             return np.full(window.shape, np.nan, np.float32)
         fine = self._honouring(cells, self.sampling) if self.sampling else self.restore(cells)
         by_cell = fine.reshape(len(coarse), self.scale, -1, self.scale).swapaxes(1, 2)
-        if bounds := flats.limits(around, self.source_step):
-            low, high = (inner(bound, flats.REACH) for bound in bounds)
-            bound = np.isfinite(low) | np.isfinite(high)
-            by_cell[bound] = self._limited(by_cell[bound], *(a[bound] for a in (coarse, low, high)))
+        low, high = (inner(a, limits.REACH) for a in limits.limits(around, self.source_step))
+        lines = fine.reshape(len(coarse), self.scale, -1)
+        least, most = (bound.repeat(self.scale, 1)[:, None] for bound in (low, high))
+        rows, cols = np.nonzero(((lines < least) | (lines > most)).any(1))
+        past = np.divmod(np.unique(rows * coarse.shape[1] + cols // self.scale), coarse.shape[1])
+        if len(rows):
+            by_cell[past] = self._limited(by_cell[past], coarse[past], low[past], high[past])
         by_cell[np.isnan(coarse)] = np.nan
         return fine[window.within(cells.finer(self.scale))]
 
@@ -66,11 +69,10 @@ class Refined(Surface):
     ) -> np.ndarray:
         """(n, scale, scale) fine heights within their n limits, still honouring the input."""
         coarse, low, high = (values[:, None, None] for values in (coarse, low, high))
-        blocks = np.fmin(np.fmax(blocks, low), high)
+        blocks = np.clip(blocks, low, high)
         if not self.sampling:
             return blocks
         now = coarsen(blocks.reshape(-1, self.scale), self.scale, self.sampling)[:, None]
         pivot = np.where(now > coarse, low, high)  # shrink towards the limit that moved the mean
-        can_shrink = np.isfinite(pivot) & (now != pivot)
-        share = np.divide(coarse - now, pivot - now, out=np.zeros_like(now), where=can_shrink)
-        return blocks + share * np.nan_to_num(pivot - blocks)
+        share = np.divide(coarse - now, pivot - now, out=np.zeros_like(now), where=now != pivot)
+        return blocks + share * (pivot - blocks)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from dem_sr.errors import DemError
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.points import Points
 from dem_sr.interpolators import quadtree, spacing
@@ -17,16 +16,6 @@ from dem_sr.restore.frame import Frame
 _NAMED = 3
 _STRAY_RULES = ((3, 0.05), (20, 0.25))  # beyond a gap of this factor, if at most this share
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
-
-
-def check_crs(points: Points) -> None:
-    if points.crs and points.crs.is_geographic and not points.could_be_degrees:
-        left, bottom, right, top = points.bounds
-        raise DemError(
-            f"the CRS of {points.reading.source} is in degrees, but x runs from {left:.8g} to "
-            f"{right:.8g} and y from {bottom:.8g} to {top:.8g}. Give the true one with --crs, or "
-            "--crs none; or name the right columns with --x and --y."
-        )
 
 
 class Survey:

@@ -26,6 +26,8 @@ READERS = {
 }
 """Each reader's module, and the suffixes that are surely its own. Any other is tried as text."""
 
+GUESSED_DEGREES = "x and y look like degrees, so took EPSG:4326; --crs gives another, or none"
+
 
 def reader_for(path: Location) -> str | None:
     suffix = Path(path).suffix.lower()

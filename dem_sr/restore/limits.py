@@ -1,4 +1,4 @@
-"""Lakes, seas and other level ground stay level, and their shores do not ring."""
+"""Limits on fine heights: lakes and seas stay level, and neither shores nor cliffs ring."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from dem_sr.terrain.windows import dilate, extreme
 
 _WIDE, _BANK_REACH, _ARM_LENGTH, _SHORE_WIDTH = 4, 3, 6, 2
+_CLIFF_REACH, _OVERSHOOT = 3, 0.24
 REACH = 2 * _WIDE + _ARM_LENGTH + _SHORE_WIDTH
 """How far away a coarse cell can bear on the limits of another."""
 
@@ -34,17 +35,17 @@ def _level_cells(heights: np.ndarray, step: float) -> np.ndarray:
     return level
 
 
-def limits(heights: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray] | None:
-    """The least and greatest fine height in each coarse cell (NaN for none), if any is level.
+def limits(heights: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest fine height allowed in each coarse cell.
 
-    A level cell has both. Its shore may not dip below it, unless other ground there does.
+    No height passes those around it by more than a share of their range. A level cell has one
+    height, and its shore may not dip below it unless other ground there does.
     """
+    low, high = (extreme(heights, _CLIFF_REACH, pick) for pick in (np.fmin, np.fmax))
+    bounds = [low - _OVERSHOOT * (high - low), high + _OVERSHOOT * (high - low)]
     level = _level_cells(heights, step)
-    if not level.any():
-        return None
-    bounds = []
-    for pick in (np.fmin, np.fmax):
+    for bound, pick in zip(bounds, (np.fmin, np.fmax) if level.any() else (), strict=False):
         nearby = extreme(np.where(level, heights, np.nan), _SHORE_WIDTH, pick)
-        is_extreme = nearby == extreme(heights, _SHORE_WIDTH, pick)
-        bounds.append(np.where(level, heights, np.where(is_extreme, nearby, np.nan)))
+        np.copyto(bound, nearby, where=nearby == extreme(heights, _SHORE_WIDTH, pick))
+        np.copyto(bound, heights, where=level)
     return bounds[0], bounds[1]
