@@ -21,7 +21,6 @@ def test_stored_weights_give_the_same_heights(config, suffix):
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_a_stored_run_resumes(config):
-    stored = config.with_suffix(".ckpt")
     folder = dem_sr.fit(
         config, "--ckpt_path", config.with_suffix(".ckpt"), "--trainer.max_epochs=2"
     )
