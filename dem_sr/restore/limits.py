@@ -6,9 +6,9 @@ import numpy as np
 
 from dem_sr.terrain.windows import dilate, extreme
 
-_WIDE, _BANK_REACH, _ARM_LENGTH, _SHORE_WIDTH = 4, 3, 6, 2
+_WIDE, _BANK_REACH, _TERRACE_REACH, _ARM_LENGTH, _SHORE_WIDTH = 4, 3, 14, 8, 2
 _CLIFF_REACH, _OVERSHOOT = 3, 0.24
-REACH = 2 * _WIDE + _ARM_LENGTH + _SHORE_WIDTH
+REACH = _TERRACE_REACH + 1 + _ARM_LENGTH + _SHORE_WIDTH
 """How far away a coarse cell can bear on the limits of another."""
 
 
@@ -20,14 +20,16 @@ def _level_cells(heights: np.ndarray, step: float) -> np.ndarray:
     """Cells of level patches at least 3 x 3, with their narrow arms.
 
     Rounding makes such patches out of any gentle slope, so in rounded data a patch counts only
-    if it is wide, or lies beside a bank of several steps.
+    if it is 5 x 5 beside a bank of several steps, or 9 x 9 and no mere terrace on a slope.
     """
     seeds = (_relief(heights, 1) == 0) & np.isfinite(heights)
     if not seeds.any():
         return seeds
     if step:
-        is_wide = dilate(_relief(heights, _WIDE) == 0, _WIDE - 1)
-        seeds &= is_wide | (_relief(heights, _BANK_REACH) > 4.5 * step)
+        is_banked = (_relief(heights, 2) == 0) & (_relief(heights, _BANK_REACH) > 3.5 * step)
+        low, high = (extreme(heights, _TERRACE_REACH, pick) for pick in (np.fmin, np.fmax))
+        is_terrace = (low < heights) & (heights < high)
+        seeds &= is_banked | ((_relief(heights, _WIDE) == 0) & ~is_terrace)
     level = seeds
     for _ in range(1 + _ARM_LENGTH):
         known = np.where(level, heights, np.nan)
