@@ -21,7 +21,7 @@ model:
 data:
   class_path: dem_sr.training.tile_data.TileDataModule
   init_args:
-    scale: [2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 6, 8]
+    scale: [2, 2, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 6, 8]
     coarsening: mix
     tile: 160
     coarse_tile: 28

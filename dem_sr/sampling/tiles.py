@@ -19,8 +19,8 @@ MARGIN = 2
 
 Coarsening = Literal["lattice", "centre", "mean", "mix"]
 
-_MIX: dict[Sampling, float] = {"mean": 0.78, "centre": 0.19, "cubic": 0.03}
-_ROUNDED_SHARE, _ROUNDING_STEPS = 0.3, (0.08, 1.2)  # steps, in rises between coarse cells
+_MIX: dict[Sampling, float] = {"mean": 0.62, "centre": 0.32, "cubic": 0.06}
+_ROUNDED_SHARE, _ROUNDING_STEPS = 0.25, (0.05, 1.5)  # steps, in rises between coarse cells
 _EDGE_SHARE, _HOLED_SHARE = 0.06, 0.08
 _LEAST_COVER = 0.75
 
