@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dem_sr.terrain.windows import dilate, extreme
+from dem_sr.terrain.windows import extreme
 
 _WIDE, _BANK_REACH, _TERRACE_REACH, _ARM_LENGTH, _SHORE_WIDTH = 4, 3, 14, 8, 2
 _CLIFF_REACH, _OVERSHOOT = 3, 0.24
