@@ -22,6 +22,10 @@ def test_stored_weights_give_the_same_heights(config, suffix):
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_a_stored_run_resumes(config):
     folder = dem_sr.fit(
-        config, "--ckpt_path", config.with_suffix(".ckpt"), "--trainer.max_epochs=2"
+        config,
+        "--ckpt_path",
+        config.with_suffix(".ckpt"),
+        "--trainer.max_epochs=2",
+        "--trainer.default_root_dir=again",
     )
     assert load_weights(folder / "checkpoints" / "last.ckpt").facts.steps == 8

@@ -76,11 +76,19 @@ class TileDataModule(LightningDataModule):
         self.recipe = Recipe(tile, coarse_tile, coarsening, context)
         if self.recipe.cells(max(self.scales)) < 4 or min(batch_size, epoch_tiles, val_tiles) < 1:
             raise DemError("a tile needs 4 coarse cells a side, and a batch or an epoch one tile")
+        self.first_epoch = 0
         self.root, self.coarse_root = root, coarse_root
         self.held_out = {"val": val_root, "test": test_root}
         self.stack = Stacker(self.recipe, kriging, Path(cache_dir))
         self.shrink, self.seed, self.num_workers = shrink, seed, num_workers
         self.batch_size, self.epoch_tiles, self.val_tiles = batch_size, epoch_tiles, val_tiles
+
+    def state_dict(self) -> dict[str, int]:
+        """A resumed run starts loading before Lightning tells the sampler its epoch."""
+        return {"next_epoch": self.trainer.current_epoch + 1 if self.trainer else 0}
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        self.first_epoch = state_dict["next_epoch"]
 
     @cached_property
     def splits(self) -> dict[str, list[Region]]:
@@ -163,8 +171,7 @@ class TileDataModule(LightningDataModule):
             (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         )
         numbers = BatchNumbers(count, rank, world, fresh)
-        # A resumed run starts loading before Lightning tells the sampler its epoch.
-        numbers.set_epoch(self.trainer.current_epoch if self.trainer else 0)
+        numbers.set_epoch(self.first_epoch)
         return DataLoader(
             batches,
             batch_size=None,
