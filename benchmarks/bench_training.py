@@ -1,5 +1,6 @@
 """Kriged tiles beside PyKrige's, and a GISR training step beside plain torch's."""
 
+import numpy as np
 import torch
 from common import ROOT, rmse, run_parts, timed
 from torch import nn
@@ -12,19 +13,17 @@ from dem_sr.training.hardware import best_precision
 from dem_sr.training.tile_data import TileDataModule
 
 
-def tiles():
-    batch = TileDataModule(ROOT, coarsening="lattice").train_set[0]
+def tiles(count=64):
+    batch = TileDataModule(ROOT, coarsening="lattice", batch_size=count).train_set[0]
     coarse, truth = (batch[name][:, 0].numpy() for name in ("coarse", "truth"))
-    known, bank = truth == truth, KrigingBank(16, 4, "lattice")
+    bank, fits = KrigingBank(16, 4, "lattice"), PyKrigeFits(16, 4, "lattice")
     setup, _ = timed(lambda: bank(coarse), 1)
-    ours, theirs = (
-        timed(lambda: bank(coarse), 9),
-        timed(lambda: PyKrigeFits(16, 4, "lattice")(coarse), 1),
-    )
+    ours = timed(lambda: np.concatenate([bank(part) for part in np.split(coarse, count // 16)]), 9)
+    theirs = timed(lambda: fits(coarse), 1)
     for name, (seconds, fine) in {"bank": ours, "PyKrige": theirs}.items():
-        print(
-            f"{name:8} {1e3 * seconds / 16:9.3f} ms a tile, RMSE {rmse((fine - truth)[known]):.3f}"
-        )
+        errors = np.sqrt(np.nanmean((fine - truth) ** 2, axis=(1, 2)))
+        print(f"{name:8} {1e3 * seconds / count:9.3f} ms a tile, RMSE {rmse(errors):.3f}", end="")
+        print(f", geometric mean over tiles {np.exp(np.log(errors).mean()):.3f}")
     print(f"the bank is {theirs[0] / ours[0]:.0f}x as fast, after {setup:.1f} s of solving")
 
 

@@ -178,7 +178,7 @@ def test_the_perceptrons_derivatives_match_differences():
     expected = approx_fprime(weights, objective.error, 1e-7)
     np.testing.assert_allclose(objective.gradient(weights), expected, atol=1e-5)
     np.testing.assert_allclose(2 * right / 80, expected, atol=1e-5)
-    np.testing.assert_allclose(square, np.triu(jacobian.T @ jacobian), atol=1e-3)
+    np.testing.assert_allclose(square, jacobian.T @ jacobian, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ class KrigingBank:
         self.side, self.candidates = cells * scale, candidates
         self.sources = system.lattice(np.arange(cells))
         self.targets = system.lattice(fine_positions(cells, scale, phase))
-        self._weights: dict[int, np.ndarray] = {}
+        self._weights: dict[tuple[int, np.dtype], np.ndarray] = {}
 
     @cached_property
     def _tests(self) -> np.ndarray:
@@ -78,12 +78,12 @@ class KrigingBank:
 
     def __call__(self, tiles: np.ndarray) -> np.ndarray:
         """(count, cells, cells) without voids, to (count, side, side)."""
-        heights = tiles.reshape(len(tiles), -1).astype(float)
+        heights = tiles.reshape(len(tiles), -1)
         level, chosen = heights.mean(1, keepdims=True), self.choose(tiles)
-        fine = np.empty((len(tiles), len(self.targets)))
+        fine = np.empty((len(tiles), len(self.targets)), tiles.dtype)
         for index in np.unique(chosen):
-            if index not in self._weights:
-                model = self.candidates[index]
-                self._weights[index] = system.weights(model, self.sources, self.targets)
-            fine[chosen == index] = (heights - level)[chosen == index] @ self._weights[index]
-        return (fine + level).reshape(-1, self.side, self.side).astype(tiles.dtype)
+            if (key := (index, tiles.dtype)) not in self._weights:
+                weights = system.weights(self.candidates[index], self.sources, self.targets)
+                self._weights[key] = weights.astype(tiles.dtype)
+            fine[chosen == index] = (heights - level)[chosen == index] @ self._weights[key]
+        return (fine + level).reshape(-1, self.side, self.side)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 
-_CHUNK = 1024
+_CHUNK = 8192
 
 
 class Perceptron:
@@ -75,8 +74,8 @@ class Objective:
         return gradient
 
     def normal_equations(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The upper triangle of J'J, and J'e, summed in chunks so that J is never whole."""
-        square, right = np.zeros((len(weights),) * 2, order="F"), np.zeros(len(weights))
+        """J'J and J'e, summed in chunks so that J is never whole."""
+        square, right = np.zeros((len(weights),) * 2), np.zeros(len(weights))
         for start in range(0, len(self.targets), _CHUNK):
             part = slice(start, start + _CHUNK)
             values = self.network.activations(weights, self.inputs[part])
@@ -85,6 +84,6 @@ class Objective:
             for inputs, pulls, view in self.network.backward(weights, values, ones, rows):
                 view[-1] = pulls.T
                 np.multiply(inputs.T.copy()[:, None], view[-1].copy(), out=view[:-1])
-            square = dsyrk(1.0, rows.T, beta=1.0, c=square, trans=1, overwrite_c=True)
-            right += np.einsum("ij,j->i", rows, values[-1][:, 0] - self.targets[part])
+            square += rows @ rows.T
+            right += rows @ (values[-1][:, 0] - self.targets[part])
         return square, right

@@ -26,7 +26,7 @@ def levenberg_marquardt(objective: Objective, weights: np.ndarray) -> Epochs:
         if 2 * norm(right) / len(objective.targets) < 1e-7:
             return
         while True:
-            damped = square.copy("F")
+            damped = square.copy().T  # it is symmetric, and LAPACK wants columns
             damped[np.diag_indices_from(damped)] += damping
             try:
                 factor = cho_factor(damped, overwrite_a=True, check_finite=False)
