@@ -13,7 +13,7 @@ from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.kriging.margin import read_extended
-from dem_sr.networks import winograd
+from dem_sr.networks import symmetry, winograd
 from dem_sr.networks.fast_terms import EARLY_LAYERS, RADIUS, Encoded, Terms, shapes
 from dem_sr.networks.weights import Weights
 from dem_sr.restore.devices import choose_device
@@ -28,7 +28,10 @@ class FastUpscaler:
         self.scales = weights.facts.scales
         found = {name: array.shape for name, array in weights.tensors.items()}
         depth, filters = found.get("layer_bias", (0, 0))
-        if found != shapes(4 * filters, depth) or 4 * filters % winograd.LANES:
+        if (
+            found != shapes(symmetry.TURNS * filters, depth)
+            or symmetry.TURNS * filters % winograd.LANES
+        ):
             raise DemError("the weights do not fit the network gisr-fast")
 
     def bind(self, source: Surface, scale: int) -> Callable[[Window], np.ndarray]:

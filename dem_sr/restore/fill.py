@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,11 +50,11 @@ def fill(
             and no others.
         out, bidx, layer, nodata, z_unit, driver, co, overwrite, progress: As for `upscale`.
     """
-    gridder, name = make_gridder(method, parameters), method or next(iter(GRIDDERS))
+    name = method or next(iter(GRIDDERS))
+    gridder = make_gridder(name, parameters)
     output = Output(out, driver, co, overwrite, progress)
     output.check_path(source, mask)
-    with ExitStack() as stack:
-        holed = stack.enter_context(open_surface(source, bidx, layer, nodata, z_unit))
+    with open_surface(source, bidx, layer, nodata, z_unit) as holed:
         output.check_grid(holed.grid)
         covers = None
         if mask:
@@ -78,13 +77,13 @@ def _tree(grid: Grid, cells: np.ndarray, heights: np.ndarray) -> quadtree.Tree:
 
 
 def _sample(holed: Surface) -> quadtree.Tree:
-    cells, heights = [np.zeros((0, 2), int)], [np.zeros(0)]
+    if not holed.sample:  # dead flat ground, which any model fits
+        return _tree(holed.grid, np.zeros((1, 2), int), np.zeros(1))
+    cells, heights = [], []
     for window in holed.sample:
         values = holed.read(window)
         cells.append(np.argwhere(np.isfinite(values)) + window[:2])
         heights.append(values[np.isfinite(values)])
-    if not holed.sample:  # dead flat ground, which any model fits
-        cells, heights = [np.zeros((1, 2), int)], [np.zeros(1)]
     return _tree(holed.grid, np.concatenate(cells), np.concatenate(heights))
 
 

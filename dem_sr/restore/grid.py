@@ -67,7 +67,8 @@ def grid(
     if like is not None and res is not None:
         raise DemError("give only one of --res and --like")
     extent.check_request(res, bounds)
-    gridder, name = make_gridder(method, parameters), method or next(iter(GRIDDERS))
+    name = method or next(iter(GRIDDERS))
+    gridder = make_gridder(name, parameters)
     if (uncertainty or variogram_plot) and not isinstance(gridder, Kriging):
         raise DemError("--uncertainty and --variogram-plot need --method kriging")
     output = Output(out, driver, co, overwrite, progress)
@@ -100,7 +101,8 @@ def grid(
         target = _within(target, bounds)
     for planned in (output, error_output):
         planned.check_grid(target)
-    if like is not None or bounds is not None:
+    is_whole = like is not None or bounds is not None
+    if is_whole:
         check_holds_points(target.bounds, points, "the grid asked for holds")
     for doubt in points.reading.doubts + survey.doubts():
         notes.warning("%s: %s", points.reading.source, doubt)
@@ -108,7 +110,6 @@ def grid(
     tree = _thinned(survey, target, drop_blunders, gridder.wants_cell_means)
     fitted = gridder.fit(tree)
     notes.info("%s", ": ".join(filter(None, [name, fitted.summary])))
-    is_whole = like is not None or bounds is not None
     surface = _Gridded(
         target, points.z_unit, survey, fitted, site.covers if site else None, is_whole
     )

@@ -12,8 +12,7 @@ from dem_sr.interpolators.interface import Method
 from dem_sr.restore.methods import GRIDDERS, find
 
 
-def make_gridder(method: str | None, parameters: Mapping[str, object] | None) -> Method:
-    name = method or next(iter(GRIDDERS))
+def make_gridder(name: str, parameters: Mapping[str, object] | None) -> Method:
     kind = find(GRIDDERS, name)
     hints = get_type_hints(kind)
     known = [field.name for field in dataclasses.fields(kind) if not field.metadata.get("hidden")]

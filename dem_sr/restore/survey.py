@@ -14,7 +14,7 @@ from dem_sr.interpolators.blunders import are_blunders
 from dem_sr.restore.frame import Frame
 
 _NAMED = 3
-_STRAY_RULES = ((3, 0.05), (20, 0.25))  # beyond a gap of this factor, if at most this share
+_STRAY_RULES = ((20, 0.25), (3, 0.05))  # beyond a gap of this factor, if at most this share
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
 
 
@@ -36,7 +36,7 @@ class Survey:
         probes = spacing.spread_indices(len(x), 10_000)
         reach = np.maximum(np.abs(x - np.median(x[probes])), np.abs(y - np.median(y[probes])))
         ordered = np.sort(reach)
-        for factor, share in sorted(_STRAY_RULES, reverse=True) if len(x) >= 8 else ():
+        for factor, share in _STRAY_RULES if len(x) >= 8 else ():
             outer = ordered[-max(int(share * len(x)), 1) - 1 :]
             if len(gaps := np.flatnonzero(outer[1:] > factor * outer[:-1])):
                 return np.flatnonzero(reach > outer[gaps[0]])
@@ -67,9 +67,8 @@ class Survey:
         probes = spacing.spread_indices(len(self.tree.x), 100_000)
         if len(probes) < 3:
             return f"a surface needs points in three places, and there are {len(probes)}"
-        places = np.delete(
-            np.column_stack([a[probes] for a in self.tree[:2]]), self._among(probes), 0
-        )
+        probes = probes[~np.isin(probes, self.strays)]
+        places = np.column_stack([axis[probes] for axis in self.tree[:2]])
         along, across = np.linalg.svd(places - places.mean(0), compute_uv=False)
         if across < 1e-4 * along:
             return "the points lie on one line, so they give a profile but no surface"
@@ -106,9 +105,6 @@ class Survey:
         area = math.prod(map(np.ptp, self.core))
         cell = min(self.spacing / (2 if count < 1e6 else 1), side / 50)
         return max(cell, math.sqrt(area / max(4e6, 8 * count)))
-
-    def _among(self, probes: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(np.isin(probes, self.strays))
 
     def _name(self, indices: np.ndarray) -> str:
         u, v, z = (column[indices[:_NAMED]] for column in self.tree[:3])
