@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 STAMP := .venv/installed
 
-.PHONY: install demo test bench train-gisr train-gisr-fast
+TRAIN := $(addprefix train-,gisr gisr-fast gisr-points cedgan srcnn srresnet tfasr)
+
+.PHONY: install demo test bench dashboard sweep $(TRAIN)
 
 install: $(STAMP)
 
@@ -25,5 +27,11 @@ bench: $(STAMP)
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script $(DATA) || exit; done
 
-train-gisr train-gisr-fast: train-%: $(STAMP)
+$(TRAIN): train-%: $(STAMP)
 	$(BIN)/python -m dem_sr fit -c $*.yaml $(if $(DATA),--data.root "$(DATA)") $(ARGS)
+
+dashboard: $(STAMP)
+	$(BIN)/python -m dem_sr.training.dashboard
+
+sweep: $(STAMP)
+	$(BIN)/python -m dem_sr study gisr --only alpha-beta $(if $(DATA),--data "$(DATA)") $(ARGS)

@@ -66,7 +66,7 @@ def test_a_mask_picks_the_voids_even_at_the_edge(cli):
     np.testing.assert_array_equal(np.isnan(read("out.tif")), np.isnan(heights) & (mask == 0))
 
 
-@pytest.mark.parametrize("method", GRIDDERS)
+@pytest.mark.parametrize("method", sorted(set(GRIDDERS) - {"cedgan"}))
 def test_every_method_fills(method):
     truth, hole = real(30, 30), disc((30, 30), 3)
     ours = fill(dem(np.where(hole, np.nan, truth)), method=method).heights

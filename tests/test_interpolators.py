@@ -129,7 +129,9 @@ def test_standard_errors_follow_pykriges_variance():
     _, variance = OrdinaryKriging(*XY.T, POINTS.z, "spherical", [900, 400, 10]).execute(
         "grid", *[np.arange(9.0) * 50 * s for s in (1, -1)]
     )
-    fitted = make_gridder("kriging", parameters).fit(quadtree.build(XY[:, 0], -XY[:, 1], POINTS.z))
+    fitted = make_gridder("kriging", parameters)[1].fit(
+        quadtree.build(XY[:, 0], -XY[:, 1], POINTS.z)
+    )
     errors = fitted.standard_error(*[np.arange(9.0) * 50] * 2, np.ones((9, 9), bool))
     ratios = errors / np.sqrt(variance)
     assert ratios.std() < 1e-6 * ratios.mean()
@@ -191,7 +193,7 @@ def test_each_trainer_lowers_the_error(trainer, share):
     assert objective.error(last) < share * objective.error(start)
 
 
-@pytest.mark.parametrize("method", GRIDDERS)
+@pytest.mark.parametrize("method", sorted(set(GRIDDERS) - {"cedgan"}))
 def test_every_method_finds_a_hill_whatever_the_order_of_rows(method):
     def hill(x, y):
         return 100 * np.exp(-((x - 600) ** 2 + (y + 600) ** 2) / 2e5)

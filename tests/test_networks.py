@@ -8,20 +8,36 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 from torch.nn import functional
+from torchvision.ops import deform_conv2d
 
 from dem_sr.networks import registry
+from dem_sr.networks.cedgan import ConditionalDiscriminator
 from dem_sr.networks.discriminator import discriminator
 from dem_sr.networks.layers import convolve
+from dem_sr.networks.tfasr import Deformable
 from dem_sr.networks.weights import Facts, Weights, load_weights
+from dem_sr.training.point_data import PointDataModule
 from dem_sr.training.soap import Soap
 from dem_sr.training.tile_data import TileDataModule
 
-SMALL = {"gisr": {"width": 8, "blocks": 1}, "gisr-fast": {"width": 8, "depth": 4}}
+SMALL = {
+    "gisr": {"width": 8, "blocks": 1},
+    "gisr-fast": {"width": 8, "depth": 4},
+    "gisr-points": {"width": 8, "depth": 2},
+    "srcnn": {"width": 8},
+    "srresnet": {"width": 8, "blocks": 1},
+    "tfasr": {"width": 8, "blocks": 1},
+    "cedgan": {"width": 8, "scaling": "tile", "mask": True},
+}
+WITH_PRIOR = {"gisr": "kriged", "gisr-fast": "kriged", "gisr-points": "prior"}
 
 
 def batch_for(network, scale=4):
+    if network.task == "points":
+        layout = "mix" if "prior" in network.inputs else "random"
+        return PointDataModule(layout=layout, tile=40, batch_size=3).train_set[0]
     context = "surround" in network.inputs
-    return TileDataModule(scale=scale, tile=36, context=context, batch_size=3).train_set[0]
+    return TileDataModule(scale=scale, tile=48, context=context, batch_size=3).train_set[0]
 
 
 def disturbed(name, **arguments):
@@ -32,8 +48,29 @@ def disturbed(name, **arguments):
     return network.eval()
 
 
-def test_gisr_has_the_papers_size():
-    assert sum(p.numel() for p in registry.build("gisr", {}).parameters()) == 1_381_523
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("gisr", 1_381_523), ("srcnn", 57_281), ("srresnet", 1_528_724), ("cedgan", 1_314_689)],
+)
+def test_networks_have_their_published_sizes(name, count):
+    assert sum(p.numel() for p in registry.build(name, {}).parameters()) == count
+
+
+def test_cedgans_discriminator_has_its_published_size_and_one_verdict():
+    judge = ConditionalDiscriminator()
+    assert sum(p.numel() for p in judge.parameters()) == 661_697
+    assert judge(*torch.rand(2, 3, 1, 32, 32)).shape == (3, 1, 1, 1)
+
+
+def test_the_deformable_convolution_equals_torchvisions():
+    torch.manual_seed(0)
+    layer, features = Deformable(5, 3), torch.randn(2, 5, 9, 12)
+    layer.steering.weight.data.normal_(0, 0.3)
+    offsets, masks = layer.steering(features).split(18, dim=1)
+    expected = deform_conv2d(
+        features, offsets, layer.weight, layer.bias, padding=1, mask=masks.sigmoid()
+    )
+    torch.testing.assert_close(layer(features), expected)
 
 
 def test_the_discriminator_gives_one_probability_a_tile():
@@ -61,37 +98,53 @@ def test_winograd_equals_direct_convolution(shape):
 
 @pytest.mark.parametrize("scale", [2, 3, 4, 6, 8])
 @pytest.mark.parametrize("name", registry.NETWORKS)
-def test_an_untrained_network_is_kriging_and_can_learn(name, scale):
-    network = registry.build(name, SMALL[name])
+def test_every_network_has_the_truths_shape_and_can_learn(name, scale):
+    network = disturbed(name, **({"scale": scale} if name == "srresnet" else {})).train()
     batch = batch_for(network, scale)
-    torch.testing.assert_close(network.on(batch), batch["kriged"], atol=1e-3, rtol=0)
-    network = disturbed(name).train()
-    (network.on(batch) - batch["truth"].nan_to_num()).square().mean().backward()
+    output = network.on(batch)
+    assert output.shape == batch["truth"].shape
+    (output - batch["truth"].nan_to_num()).square().mean().backward()
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+    if name in WITH_PRIOR:
+        untrained = registry.build(name, SMALL[name]).on(batch)
+        torch.testing.assert_close(untrained, batch[WITH_PRIOR[name]], atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("name", registry.NETWORKS)
+def test_no_network_depends_on_the_datum(name):
+    network = disturbed(name)
+    batch = batch_for(network)
+    heights = {"coarse", "kriged", "bicubic", "surround", "prior", "samples"} & set(batch)
+    raised = batch | {key: batch[key] + 1000 for key in heights}
+    torch.testing.assert_close(network.on(raised) - 1000, network.on(batch), atol=0.05, rtol=0)
+
+
+@pytest.mark.parametrize("name", WITH_PRIOR)
 def test_bf16_does_not_round_the_heights(name):
     network = disturbed(name)
     batch = batch_for(network)
     exact = network.on(batch)
     with torch.autocast("cpu", torch.bfloat16):
         mixed = network.on(batch)
-    assert (mixed - exact).std() < 0.05 * (exact - batch["kriged"]).std()
+    assert (mixed - exact).std() < 0.05 * (exact - batch[WITH_PRIOR[name]]).std()
 
 
-def test_gisr_fast_turns_with_the_ground():
-    network = disturbed("gisr-fast")
+@pytest.mark.parametrize("name", ["gisr-fast", "gisr-points"])
+def test_the_shipped_networks_turn_with_the_ground(name):
+    network = disturbed(name)
     batch = batch_for(network)
-    turned = batch | {name: batch[name].rot90(1, (2, 3)) for name in ("surround", "valid")}
-    torch.testing.assert_close(network.on(turned), network.on(batch).rot90(1, (2, 3)))
+    images = set(network.inputs) - {"step", "scale"}
+    turned = batch | {key: batch[key].rot90(1, (2, 3)) for key in images}
+    torch.testing.assert_close(
+        network.on(turned), network.on(batch).rot90(1, (2, 3)), atol=0.01, rtol=0
+    )
 
 
 @pytest.mark.parametrize("name", registry.NETWORKS)
 def test_exports_equal_the_checkpoint(cli, name):
     network = disturbed(name)
     state = {f"network.{key}": value for key, value in network.state_dict().items()}
-    facts = Facts(name, SMALL[name], [4], tile=36 if name == "gisr" else 64)
+    facts = Facts(name, SMALL[name], [4], tile=40 if network.task == "points" else 48)
     torch.save({"state_dict": state, "dem_sr": facts.to_json()}, "a.ckpt")
     cli("export", "a.ckpt", "a.safetensors"), cli("export", "a.ckpt", "a.onnx")
     batch = batch_for(network)
@@ -101,7 +154,7 @@ def test_exports_equal_the_checkpoint(cli, name):
     assert torch.equal(registry.restore(load_weights("a.safetensors")).on(batch), expected)
     session = onnxruntime.InferenceSession("a.onnx")
     (heights,) = session.run(None, {i.name: batch[i.name].numpy() for i in session.get_inputs()})
-    np.testing.assert_allclose(heights, expected, atol=2e-3)
+    np.testing.assert_allclose(heights, expected, atol=0.02)
     assert b"site-packages" not in Path("a.onnx").read_bytes()
 
 

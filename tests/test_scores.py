@@ -8,7 +8,7 @@ from ground import read, real, rmse, write
 from rasterio import Affine
 from scipy.ndimage import gaussian_filter
 
-from dem_sr.terrain.slope import hillshade, slope_degrees
+from dem_sr.terrain.horn import hillshade, slope_degrees
 from dem_sr.training.losses import adversarial_losses
 from dem_sr.training.scores import Scores
 
@@ -36,7 +36,7 @@ def test_scores_are_in_real_units():
     truth = real(64, 64)
     blurred = gaussian_filter(truth, 2)
     output, true = (torch.tensor(a)[None, None] for a in (blurred, truth))
-    scores = Scores()
+    scores = Scores({"bicubic": "bicubic", "kriging": "kriged"})
     cell = torch.tensor([[70.0, 90]])
     scores.update(output, {"truth": true, "bicubic": true + 2, "kriged": true - 3, "cell": cell})
     slope = slope_degrees(blurred, 70, 90) - slope_degrees(truth, 70, 90)

@@ -15,8 +15,8 @@ from dem_sr.geo.window import Window
 from dem_sr.sampling.coarsen import coarsen
 from dem_sr.sampling.regions import Region
 from dem_sr.sampling.tiles import Recipe
-from dem_sr.training.batches import BatchNumbers, Stacker
-from dem_sr.training.tile_data import TileDataModule
+from dem_sr.training.batches import BatchNumbers
+from dem_sr.training.tile_data import Stacker, TileDataModule
 
 
 def east(cells):
@@ -117,7 +117,7 @@ def test_unsampled_cells_reach_no_input():
         surface.step = 1
         region = Region("a", surface, surface.grid.window)
         tile = recipe.cut(region, Window.square(8, 8, 64), 4, np.random.default_rng(0))
-        batches.append(Stacker(recipe, "bank")([replace(tile, truth=0 * tile.truth)], 4))
+        batches.append(Stacker(recipe, "bank")([replace(tile, truth=0 * tile.truth)], 4, True))
     torch.testing.assert_close(*batches, atol=0, rtol=0)
 
 

@@ -1,26 +1,26 @@
 """The training commands, through the command line."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from ground import read, real, rmse, write
+from ground import dem, read, real, rmse, scatter, write, write_table
+from rasterio import Affine
 from rasterio import open as open_raster
+from runs import NARROW, TINY, logged, wandb_history, wandb_records
 from safetensors.torch import save_file
 from torchvision.models.vgg import cfgs, make_layers
 
 import dem_sr
 from dem_sr.geo.embedded import jacksboro
 from dem_sr.networks.weights import load_weights
+from dem_sr.training import dashboard
 from dem_sr.training.commands import CONFIGS
 from dem_sr.training.demo import demo
 from dem_sr.training.gisr_module import GisrModule
+from dem_sr.training.point_data import PointDataModule
 
-TINY = ["--data.tile=32", "--data.batch_size=2", "--data.epoch_tiles=4", "--data.val_tiles=5"]
-TINY += ["--trainer.log_every_n_steps=1", "--trainer.accelerator=cpu"]
-NARROW = ['--model.network_args={"width": 8, "blocks": 1}']
 HEIGHTS_ONLY = ["--model.feature_weight=0", "--model.adversarial_weight=0"]
 SMALL_GISR = ["-c", "gisr.yaml", *TINY, *NARROW, *HEIGHTS_ONLY]
 
@@ -37,31 +37,79 @@ def train(cli):
     return lambda *words: Path(cli(*words).out.splitlines()[-1])
 
 
-def logged(folder, name):
-    tables = sorted(folder.glob("csv/*/metrics.csv"))
-    rows = (row for table in tables for row in csv.DictReader(table.read_text().splitlines()))
-    return [float(row[name]) for row in rows if row.get(name)]
-
-
 def tensors(folder):
     return load_weights(folder / "checkpoints" / "last.ckpt").tensors
 
 
 @pytest.mark.parametrize("config", sorted(path.name for path in CONFIGS.glob("*.yaml")))
-def test_every_config_trains_and_its_weights_upscale(train, cli, vgg, config):
-    folder = train("fit", "-c", config, *TINY, "--trainer.max_steps=1", "--model.vgg_weights", vgg)
+def test_every_config_trains_and_its_weights_restore(train, cli, refused, vgg, config):
+    flags = ["--model.vgg_weights", vgg] * (config in ("gisr.yaml", "gisr-paper.yaml"))
+    steps = ["--trainer.max_steps=1", "--trainer.check_val_every_n_epoch=1"]
+    folder = train("fit", "-c", config, *TINY, *steps, *flags)
     assert np.isfinite(logged(folder, "val/rmse")).tolist() == [True]
-    if config in ("gisr.yaml", "gisr-paper.yaml"):
-        for term in ("height", "feature", "adversarial", "discriminator"):
-            assert np.isfinite(logged(folder, f"train/{term}_loss")).tolist() == [True]
-    assert list(folder.glob("pictures/val-*.png"))
-    (record,) = folder.glob("wandb/offline-run-*/*.wandb")
-    assert b"val/kriging_rmse" in record.read_bytes()
+    for term in ("height", "feature", "adversarial", "discriminator") if flags else ():
+        assert np.isfinite(logged(folder, f"train/{term}_loss")).tolist() == [True]
 
-    weights = folder / "checkpoints" / "best.ckpt"
-    cli("upscale", write("in.tif", real(12, 14)), "out.tif", "--weights", weights)
-    cli("upscale", "in.tif", "kriged.tif", "--method", "kriging")
-    assert rmse(read("out.tif") - read("kriged.tif")) < 0.3 * real(12, 14).std()
+    weights, (points, grid) = folder / "best.safetensors", scatter()
+    write("in.tif", real(12, 14)), write_table("in.csv", points.x, points.y, points.z)
+    jobs = [
+        ["upscale", "in.tif"],
+        ["grid", "--like", write("like.tif", real(*grid.shape)), "in.csv"],
+    ]
+    facts = load_weights(weights).facts
+    job, other = jobs[::-1] if facts.layout else jobs
+    cli(*job, "out.tif", "--weights", weights, *["--method", facts.network] * bool(facts.layout))
+    cli(*job, "kriged.tif", "--method", "kriging")
+    limit = 50 if config == "cedgan-paper.yaml" else 0.3 if "gisr" in facts.network else 3
+    assert 0 < rmse(read("out.tif") - read("kriged.tif")) < limit * real(*grid.shape).std()
+    assert job[0] in refused(*other, "wrong.tif", "--weights", weights)
+
+
+def test_an_offline_run_holds_what_the_dashboard_shows(train, vgg):
+    flags = ["--trainer.max_epochs=2", "--model.slope_weight=1", "--model.vgg_weights", vgg]
+    folder = train("fit", "-c", "gisr.yaml", *TINY, *NARROW, *flags)
+    history, records = wandb_history(folder), list(wandb_records(folder))
+    assert list(map(float, history["val/rmse"])) == pytest.approx(logged(folder, "val/rmse"))
+    assert min(map(float, history["train/tiles_per_second"])) > 0
+    assert len(list(folder.glob("wandb/offline*/files/media/images/val/*.png"))) == 2
+    settings = "".join(str(record.config) + str(record.run.config) for record in records)
+    assert "adversarial_weight" in settings
+    (artifact,) = (record.artifact for record in records if record.artifact.type == "model")
+    assert [entry.path for entry in artifact.manifest.contents] == ["best.safetensors"]
+
+    points = wandb_history(train("fit", "-c", "cedgan.yaml", *TINY, "--trainer.max_steps=1"))
+    space = dashboard.workspace("someone", "dem_sr")
+    panels = [panel for section in space.sections for panel in section.panels]
+    series = {
+        getattr(key, "name", key) for p in panels for key in getattr(p, "y", None) or p.media_keys
+    }
+    assert len(series) > 20
+    assert series <= {*history, *points}
+    assert "val/ratio_to_idw" in space._to_model().model_dump_json()
+
+
+def test_the_dashboard_needs_the_service():
+    with pytest.raises(dem_sr.DemError, match="wandb login"):
+        dashboard.save_dashboard()
+
+
+def test_cedgan_learns_and_validates_beside_the_methods_of_grid(train):
+    flags = ["--data.batch_size=8", "--data.epoch_tiles=800", "--trainer.max_epochs=1"]
+    flags += ["--model.network_args={width: 16, scaling: tile, mask: true}", "--model.lr=0.01"]
+    folder = train("fit", "-c", "cedgan.yaml", *TINY, *flags, "--data.val_tiles=1")
+    heights = logged(folder, "train/height_loss")
+    assert np.mean(heights[-10:]) < np.mean(heights[:10]) - 0.5
+
+    batch = PointDataModule(val_tiles=1).val_set[0]
+    truth, mask = batch["truth"][0, 0].numpy(), batch["mask"][0, 0].numpy() > 0
+    assert np.flatnonzero(mask[0]).tolist() == [0, 3, 7, 10, 14, 17, 21, 24, 28, 31]
+    rows, cols = np.nonzero(mask)
+    like = dem(truth, Affine(1, 0, -0.5, 0, -1, 0.5), None)
+    for method in ("idw", "kriging"):
+        gridded = dem_sr.grid(dem_sr.Points(cols, -rows, truth[mask]), like=like, method=method)
+        assert logged(folder, f"val/{method}_rmse") == pytest.approx(
+            [rmse(gridded.heights - truth)], 0.01
+        )
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(train, monkeypatch, capsys):
@@ -123,6 +171,8 @@ def test_the_demo_beats_both_baselines(capsys):
         ("--data.context true", "--data.context false"),
         ("--model.network unet", "gisr-fast"),
         ("--model.feature_weight 1 --model.vgg_weights none.pth", "--model.feature_weight 0"),
+        ("--model.network srresnet --data.scale 2", "{scale: 2}"),
+        ("--model.network cedgan --model.network_args {}", "cedgan"),
         ("--init gisr-fast", "-c gisr-fast.yaml"),
         ("--ckpt_path missing.ckpt", "missing.ckpt"),
         ("-c other.yaml", "gisr-paper.yaml"),

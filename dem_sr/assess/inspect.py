@@ -2,37 +2,25 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from dem_sr.assess.raster_facts import raster_facts
+from dem_sr.assess.sources import given, is_raster
 from dem_sr.errors import DemError
-from dem_sr.geo.point_files.read import GUESSED_DEGREES, read_points, reader_for
+from dem_sr.geo.file_sets import is_set
+from dem_sr.geo.point_files.read import GUESSED_DEGREES, read_points
 from dem_sr.geo.points import Points
-from dem_sr.geo.raster_file import Location, RasterFile, open_dataset
-
-_FOR_RASTERS = {"layer", "nodata", "z_unit"}
-_EITHER_KIND = (".gpkg", ".zip", ".gz", ".txt", ".dat", ".sqlite", ".gdb")
+from dem_sr.geo.raster_file import Location, RasterFile
 
 
-def inspect(path: Location, *, bidx: int | None = None, **reading: Any) -> dict[str, Any]:
+def inspect(path: Location, **reading: Any) -> dict[str, Any]:
     """The facts that `dem-sr inspect --json` prints. `reading` is as for `upscale` or `grid`."""
-    given = {name: value for name, value in reading.items() if value is not None}
-    if bidx is not None or (set(given) <= _FOR_RASTERS and _is_raster(path)):
-        kept = {name: given[name] for name in _FOR_RASTERS & set(given)}
-        with RasterFile(path, bidx, **kept) as raster:
+    if is_raster(path, reading := given(reading)):
+        if is_set(path):
+            raise DemError(f"{path} is several rasters. Inspect one of them.")
+        with RasterFile(path, **reading) as raster:
             return raster_facts(raster)
-    return _point_facts(read_points(path, **given))
-
-
-def _is_raster(path: Location) -> bool:
-    if reader_for(path) and not os.fspath(path).lower().endswith(_EITHER_KIND):
-        return False
-    try:
-        with open_dataset(path) as dataset:
-            return dataset.driver != "XYZ"
-    except DemError:
-        return os.fspath(path).lower().endswith((".tif", ".tiff", ".vrt", ".nc", ".img"))
+    return _point_facts(read_points(path, **reading))
 
 
 def _point_facts(points: Points) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from dem_sr.cli.progress import progress_bar
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="POINTS", help="a table, a vector file, or LAS or LAZ")
     options.add_output(parser)
+    options.add_preview(parser)
+    options.add_cluster(parser)
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--res", type=float, metavar="SIZE", help="the cell size, in CRS units")
     size.add_argument("--like", metavar="RASTER", help="take this raster's grid and CRS")

@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 
 from dem_sr import __version__
+from dem_sr.cli.options import add_quiet
 from dem_sr.errors import DemError, notes
 
 COMMANDS = {
@@ -18,6 +19,10 @@ COMMANDS = {
     "fill": "close a raster's voids",
     "sample": "make points or a coarse raster from a DEM",
     "inspect": "say how a file is read, and what is doubtful in it",
+    "evaluate": "measure a DEM's accuracy against better data",
+    "compare": "rank the methods on a hidden part of your own data",
+    "terrain": "slope, hillshade, sinks, drainage, contours, profiles and the terrain class",
+    "study": "rerun a paper's experiments, into a report",
     "export": "write a checkpoint's network as .safetensors or .onnx",
 }
 TRAINING = {
@@ -38,15 +43,15 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if name in COMMANDS:
             import_module(f"dem_sr.cli.{name}").add_arguments(command)
-            command.add_argument("-q", "--quiet", action="store_true", help="no notes or progress")
+            add_quiet(command)
     return parser
 
 
 def _dispatch(words: list[str]) -> None:
     if words and words[0] in TRAINING:
-        from dem_sr.training.commands import run as train
+        from dem_sr.training.commands import run_and_print
 
-        print(train(words[0], words[1:]))
+        run_and_print(words[0], words[1:])
         return
     options = vars(_parser().parse_args(words))
     if options.pop("quiet"):

@@ -22,8 +22,10 @@ class _Collect(Action):
         setattr(flags, self.dest, {**(getattr(flags, self.dest) or {}), name: value})
 
 
-def add_reading(parser: ArgumentParser, rasters: bool = True, points: bool = False) -> None:
-    group = parser.add_argument_group("reading")
+def add_reading(
+    parser: ArgumentParser, rasters: bool = True, points: bool = False, title: str = "reading"
+) -> None:
+    group = parser.add_argument_group(title)
     if rasters:
         group.add_argument("--bidx", type=int, metavar="N", help="the band, counted from 1")
     if points:
@@ -52,6 +54,7 @@ def add_output(parser: ArgumentParser) -> None:
 
 def add_gridder(parser: ArgumentParser) -> None:
     parser.add_argument("--method", metavar="NAME", help=f"{', '.join(GRIDDERS)} (the first)")
+    parser.add_argument("--weights", metavar="FILE", help="your own gisr-points or cedgan")
     parser.add_argument(
         "--set",
         action=_Collect,
@@ -59,6 +62,29 @@ def add_gridder(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a parameter of the method, such as variogram=spherical; repeatable",
     )
+
+
+def add_report(parser: ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="also write a page with pictures")
+    add_overwrite(parser)
+
+
+def add_cluster(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("tiles, for an OUT.vrt that can be resumed, or a cluster")
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="let this Dask scheduler's workers do it"
+    )
+    group.add_argument(
+        "--tile", type=int, default=4096, metavar="N", help="output cells a side (4096)"
+    )
+
+
+def add_preview(parser: ArgumentParser) -> None:
+    parser.add_argument("--preview", metavar="FILE.png", help="draw the input beside the output")
+
+
+def add_quiet(parser: ArgumentParser) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="no notes or progress")
 
 
 def add_overwrite(parser: ArgumentParser) -> None:

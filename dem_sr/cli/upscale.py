@@ -12,6 +12,8 @@ from dem_sr.restore.methods import UPSCALERS
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="any raster that GDAL opens")
     options.add_output(parser)
+    options.add_preview(parser)
+    options.add_cluster(parser)
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--scale", type=float, metavar="N", help="how many times finer (4)")
     size.add_argument("--res", type=float, metavar="SIZE", help="the cell size, in CRS units")

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import glob
 import os
-from pathlib import Path
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.file_sets import is_set, members
 from dem_sr.geo.raster_file import RasterFile
 
 CELLS_KEPT_IN_MEMORY = 2**27
 """Past this many cells, a collection's rasters stay on disk and are read by the window."""
 
-_SIDECARS = {".aux", ".hdr", ".msk", ".ovr", ".prj", ".rrd", ".stx", ".tfw", ".xml"}
-
 
 def open_collection(root: str) -> dict[str, Surface]:
     """The rasters with heights in them, by real path. Folders are searched to any depth."""
     root = os.path.expanduser(root)
-    is_single = os.path.isfile(root) or not (os.path.isdir(root) or glob.has_magic(root))
+    is_single = not is_set(root)
     surfaces: dict[str, Surface] = {}
     refusals, room = [], CELLS_KEPT_IN_MEMORY
-    for path in [root] if is_single else _files(root):
+    for path in [root] if is_single else members(root):
         try:
             raster = RasterFile(path).for_use()
         except DemError as error:
@@ -37,10 +34,3 @@ def open_collection(root: str) -> dict[str, Surface]:
     if refusals:
         notes.warning("skipped %d file(s) in %s, such as: %s", len(refusals), root, refusals[0])
     return surfaces
-
-
-def _files(root: str) -> list[str]:
-    files: set[Path] = set()
-    for match in map(Path, [root] if os.path.isdir(root) else glob.glob(root, recursive=True)):
-        files.update(match.rglob("[!.]*") if match.is_dir() else [match])
-    return sorted(str(f) for f in files if f.is_file() and f.suffix.lower() not in _SIDECARS)

@@ -5,13 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.rounding import rounding_step
+from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
+
+if TYPE_CHECKING:
+    from xarray import DataArray
 
 _SAMPLE_COUNT, _SAMPLE_SIDE, _SAMPLE_LATTICE = 25, 64, 32
 _GOLDEN_RATIO = 1.618033988749895
@@ -55,6 +60,41 @@ class Surface(ABC):
                     return self._with_relief(block)
         return []
 
+    @property
+    def cell(self) -> tuple[float, float]:
+        """A cell's width and height at the middle, in the unit of the heights."""
+        width, height = (side / self.unit_metres for side in self.grid.cell_metres())
+        return width, height
+
+    @property
+    def unit_metres(self) -> float:
+        """The height unit, in that of `Grid.cell_metres`. A grid without a CRS has one unit."""
+        return metres_per(self.z_unit) if self.grid.crs else 1
+
+    @cached_property
+    def z_range(self) -> tuple[float, float] | None:
+        """The lowest and the highest height, if there is any."""
+        low = high = np.nan
+        for block in self.grid.window.blocks(1024, 1024):
+            heights = self.read(block)
+            low, high = (
+                np.fmin.reduce(heights, None, initial=low),
+                np.fmax.reduce(heights, None, initial=high),
+            )
+        return (float(low), float(high)) if low <= high else None
+
+    def busiest(self, side: int) -> Window:
+        """A window of up to `side` cells each way, around ground with relief, near the middle."""
+        middle = np.array(self.grid.shape) / 2
+        centres = [np.add(w[:2], w[2:]) / 2 for w in self.sample] or [middle]
+        if not _has_relief(self.read(Window.square(int(middle[0]), int(middle[1]), 1).grown(16))):
+            middle = min(centres, key=lambda centre: np.abs(centre - middle).sum())
+        top, left = np.clip(middle - side / 2, 0, np.maximum(np.subtract(self.grid.shape, side), 0))
+        return Window.square(int(top), int(left), side) & self.grid.window
+
+    def part(self, window: Window) -> Dem:
+        return Dem(self.read(window), self.grid.part(window), self.z_unit)
+
     @cached_property
     def step(self) -> float:
         """What the heights were rounded to, such as 1 for whole metres; 0 if they were not."""
@@ -97,3 +137,30 @@ class Dem(Surface):
 
     def read_inside(self, window: Window) -> np.ndarray:
         return self.heights[window.within(self.grid.window)].copy()
+
+    def to_xarray(self) -> DataArray:
+        """With its CRS and transform, as rioxarray has them."""
+        from rioxarray.rioxarray import affine_to_coords
+        from xarray import DataArray
+
+        array = DataArray(
+            self.heights, dims=("y", "x"), attrs={"units": self.z_unit} if self.z_unit else {}
+        )
+        if self.grid.transform.is_rectilinear:
+            array = array.assign_coords(
+                affine_to_coords(self.grid.transform, *self.grid.shape[::-1])
+            )
+        array = array.rio.write_nodata(np.nan).rio.write_transform(self.grid.transform)
+        return array.rio.write_crs(self.grid.crs) if self.grid.crs else array
+
+
+class Rescaled(Surface):
+    """A window of a surface, as `gain * heights + offset`."""
+
+    def __init__(self, source: Surface, part: Window, gain: float = 1, offset: float = 0) -> None:
+        self.source, self.corner, self.gain, self.offset = source, part[:2], gain, offset
+        self.grid, self.z_unit = source.grid.part(part), source.z_unit if gain == 1 else None
+
+    def read_inside(self, window: Window) -> np.ndarray:
+        heights = self.source.read(window.moved(*self.corner))
+        return heights * np.float32(self.gain) + np.float32(self.offset)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rasterio import Affine
 from rasterio.crs import CRS
+from rasterio.errors import CRSError
 
 from dem_sr.errors import DemError
 from dem_sr.geo.window import Window
@@ -27,6 +28,9 @@ class Grid:
     shape: tuple[int, int]
     transform: Affine
     crs: CRS | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "crs", parse_crs(self.crs))
 
     @property
     def window(self) -> Window:
@@ -46,15 +50,19 @@ class Grid:
 
     def cell_metres(self) -> tuple[float, float]:
         """A cell's width and height on the ground, at the grid's middle. Without a CRS: `res`."""
-        if self.crs is None:
-            return self.res
-        width, height = (side * self.crs.units_factor[1] for side in self.res)
-        if not self.crs.is_geographic:
+        width, height = self.row_metres(np.array(self.shape[0] / 2))
+        return float(width), float(height)
+
+    def row_metres(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same at these rows, as cells in degrees narrow towards the poles."""
+        unit = self.crs.units_factor[1] if self.crs else 1
+        width, height = (np.full(rows.shape, side * unit) for side in self.res)
+        if not (self.crs and self.crs.is_geographic):
             return width, height
-        latitude = (self.bounds[1] + self.bounds[3]) / 2 * self.crs.units_factor[1]
-        flattened = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
+        latitude = self.on_map(np.array(self.shape[1] / 2), rows)[1] * unit
+        flattened = 1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
         return (
-            width * _EQUATOR_M / flattened**0.5 * max(math.cos(latitude), 1e-6),
+            width * _EQUATOR_M / flattened**0.5 * np.maximum(np.cos(latitude), 1e-6),
             height * _EQUATOR_M * (1 - _ECCENTRICITY_SQUARED) / flattened**1.5,
         )
 
@@ -91,6 +99,17 @@ class Grid:
     def covering(self, other: Grid) -> Window:
         """This grid's cells under `other`. The window may pass the edge, or be empty."""
         return Window.around(*self.locate(other, *_outline(other.window)))
+
+
+def parse_crs(crs: CRS | str | None) -> CRS | None:
+    if crs is None or isinstance(crs, CRS):
+        return crs or None
+    if str(crs).lower() == "none":
+        return None
+    try:
+        return CRS.from_user_input(f"EPSG:{crs}" if str(crs).isdigit() else crs) or None
+    except (CRSError, ValueError) as error:
+        raise DemError(f"{crs} is not a CRS. Give one such as EPSG:32633, or none.") from error
 
 
 def _apply(transform: Affine, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

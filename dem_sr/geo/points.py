@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 from rasterio.crs import CRS
-from rasterio.errors import CRSError
 
 from dem_sr.errors import DemError
-from dem_sr.geo.grid import reproject
+from dem_sr.geo.grid import parse_crs, reproject
 
 
 @dataclass(frozen=True)
@@ -70,12 +69,3 @@ class Points:
         if self.crs is None or self.crs == crs:
             return self.moved(self.x, self.y, crs)
         return self.moved(*reproject(self.crs, crs, self.x, self.y), crs)
-
-
-def parse_crs(crs: CRS | str | None) -> CRS | None:
-    if crs is None or (isinstance(crs, str) and crs.lower() == "none"):
-        return None
-    try:
-        return CRS.from_user_input(f"EPSG:{crs}" if str(crs).isdigit() else crs) or None
-    except (CRSError, ValueError) as error:
-        raise DemError(f"{crs} is not a CRS. Give one such as EPSG:32633, or none.") from error

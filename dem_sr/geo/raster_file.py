@@ -6,7 +6,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 import numpy as np
@@ -15,7 +15,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from dem_sr.errors import DemError, notes
-from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.sentinels import BEYOND_ANY_HEIGHT, Census
 from dem_sr.geo.units import height_unit, metres_per
@@ -51,13 +51,6 @@ def grid_of(dataset: rasterio.DatasetReader) -> Grid:
     if dataset.transform.is_degenerate:
         raise DemError(f"{dataset.name} has cells of size zero. Mend its georeferencing.")
     return Grid(dataset.shape, dataset.transform, dataset.crs or None)
-
-
-def read_grid(like: Location | Surface | Grid) -> Grid:
-    if isinstance(like, Surface | Grid):
-        return like if isinstance(like, Grid) else like.grid
-    with open_dataset(like) as dataset:
-        return grid_of(dataset)
 
 
 def refuse_huge(name: Location, grid: Grid, way_out: str) -> None:
@@ -104,6 +97,11 @@ class RasterFile(Surface):
             self.declared_nodata = dataset.nodatavals[band]
             self.z_unit = height_unit(z_unit or dataset.units[band], self.grid.crs)
             self._take_census(dataset, find_sentinels=nodata is None)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another machine opens the file for itself, and works in another folder."""
+        path = os.path.abspath(self.path) if os.path.exists(self.path) else self.path
+        return vars(self) | {"path": path, "_kept": None}
 
     def __enter__(self) -> RasterFile:
         stack = ExitStack()
@@ -205,26 +203,3 @@ def _choose_layer(path: str, layer: str | None) -> str:
     if not layers:
         raise DemError(f"{path} has no layers to choose from")
     raise DemError(f"{path} has the layers {', '.join(layers)}. Name one with --layer.")
-
-
-def open_surface(
-    source: Location | Dem, bidx: int | None, layer: str | None, nodata: Nodata, z_unit: str | None
-) -> AbstractContextManager[Surface]:
-    """A job's input, provided that it has heights."""
-    if not isinstance(source, Dem):
-        return RasterFile(source, bidx, layer, nodata, z_unit).for_use()
-    if np.isnan(source.heights).all():
-        raise DemError("the DEM has no valid cell: all of it is void")
-    return nullcontext(source)
-
-
-def read(
-    path: Location,
-    *,
-    bidx: int | None = None,
-    layer: str | None = None,
-    nodata: Nodata = None,
-    z_unit: str | None = None,
-) -> Dem:
-    """A whole raster in memory. The options are those of `RasterFile`."""
-    return RasterFile(path, bidx, layer, nodata, z_unit).for_use().load()

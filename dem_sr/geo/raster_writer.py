@@ -109,6 +109,8 @@ def _write_geotiff(
     if settings["COMPRESS"].upper() not in ("DEFLATE", "LZW", "ZSTD"):
         settings["PREDICTOR"] = options.get("PREDICTOR", "1")
     first = next(rest := iter(blocks))
+    if first[1].dtype == np.uint8:
+        void, settings["PREDICTOR"] = 0, options.get("PREDICTOR", "1")
     with rasterio.open(
         path, "w", "GTiff", grid.shape[1], grid.shape[0], 1, grid.crs, grid.transform,
         first[1].dtype, void, **settings,

@@ -9,12 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dem_sr.errors import DemError
+from dem_sr.geo.file_sets import is_set, would_join
+
+PARTIAL = ".partial-"
 
 
 def check_target(path: Path, overwrite: bool, *inputs: object) -> None:
     """Refuse a target that cannot or must not be written, before any work is done."""
     if not path.parent.is_dir():
         raise DemError(f"the folder {path.parent} does not exist")
+    for source in inputs:
+        if is_set(source) and would_join(path, str(source)):
+            raise DemError(f"{path} would become one of the inputs in {source}. Write elsewhere.")
     if not path.exists():
         return
     if not path.is_file():
@@ -30,7 +36,7 @@ def check_target(path: Path, overwrite: bool, *inputs: object) -> None:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A path to write to. On success it, and any files written beside it, move into place."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as name:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as name:
         draft = Path(name) / path.name
         yield draft
         for written in sorted(Path(name).iterdir(), key=draft.__eq__):  # the main file goes last

@@ -41,6 +41,9 @@ class Window(NamedTuple):
     def grown(self, by: int) -> Window:
         return Window(self.top - by, self.left - by, self.bottom + by, self.right + by)
 
+    def moved(self, down: int, across: int) -> Window:
+        return Window(self.top + down, self.left + across, self.bottom + down, self.right + across)
+
     def finer(self, scale: int) -> Window:
         return Window(*(edge * scale for edge in self))
 

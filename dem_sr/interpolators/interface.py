@@ -7,16 +7,46 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from dem_sr.errors import DemError
+from dem_sr.geo.dem import Surface
 from dem_sr.interpolators.quadtree import Tree
 
+Cell = tuple[float, float]
+"""A width and a height."""
 
-class Fitted(ABC):
+
+class Cells(NamedTuple):
+    """An endless grid: one cell's centre, and the size of all."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Described:
+    name: str = ""
+    """What runs, if that is not simply the method that was asked for."""
     summary: str = ""
     """What was fitted, in words."""
+
+
+class Filler(Described, ABC):
+    margin: int
+    """How many cells around a void it needs."""
+
+    @abstractmethod
+    def __call__(self, heights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """`heights` with the `wanted` voids filled. It is thread-safe."""
+
+
+class Fitted(Described, ABC):
+    block: int | None = None
+    """The side of the blocks that it computes best, if that matters."""
 
     @abstractmethod
     def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -29,6 +59,9 @@ class Fitted(ABC):
 class Method(ABC):
     """A dataclass whose fields are the method's parameters."""
 
+    has_errors: ClassVar[bool] = False
+    """Whether what it fits is an `Uncertain`."""
+
     @abstractmethod
     def fit(self, tree: Tree) -> Fitted: ...
 
@@ -36,6 +69,15 @@ class Method(ABC):
     def wants_cell_means(self) -> bool:
         """Whether many points in one output cell should be averaged first."""
         return False
+
+    def onto(self, cells: Cells) -> Method:
+        """The method as it should run for an output with these cells."""
+        return self
+
+    def filler(self, ground: Surface, cell: Cell) -> Filler:
+        from dem_sr.interpolators.rims import RimFiller, sample_tree
+
+        return RimFiller(self.for_voids(sample_tree(ground, cell)).fit, cell)
 
     def for_voids(self, sample: Tree) -> Method:
         """The method as it should run on the rims of voids, given a sample of whole ground."""

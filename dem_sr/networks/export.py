@@ -1,4 +1,4 @@
-"""A trained network in a file of its own, for `upscale --weights` or for other programs."""
+"""A trained network in a file of its own, for `--weights` or for other programs."""
 
 from __future__ import annotations
 
@@ -61,10 +61,13 @@ def _onnx(network: Network, facts: Facts, scale: int) -> bytes:
     shapes = {
         "coarse": ((2, 1, cells, cells), {0: free}),
         "kriged": ((2, 1, cells * scale, cells * scale), {0: free}),
+        "bicubic": ((2, 1, cells * scale, cells * scale), {0: free}),
         "surround": ((2, 1, side, side + 1), {0: free, 2: free, 3: free}),
         "valid": ((2, 1, side, side + 1), {0: free, 2: free, 3: free}),
         "step": ((2,), {0: free}),
     }
+    if network.task == "points":
+        shapes = dict.fromkeys(network.inputs, ((2, 1, facts.tile, facts.tile), {0: free}))
     network.freeze(scale)
     module = _AtOneScale(network, scale).eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -80,5 +83,7 @@ def _onnx(network: Network, facts: Facts, scale: int) -> bytes:
     assert program is not None
     for node in program.model.graph.all_nodes():  # stack traces name the exporter's folders
         node.metadata_props.clear()
-    program.model.metadata_props.update({KEY: facts.to_json(), "scale": str(scale)})
+    program.model.metadata_props[KEY] = facts.to_json()
+    if network.task == "rasters":
+        program.model.metadata_props["scale"] = str(scale)
     return program.model_proto.SerializeToString()

@@ -24,6 +24,7 @@ from dem_sr.interpolators.filters import (
 from dem_sr.interpolators.kriging import system
 from dem_sr.interpolators.kriging.regular import USUAL_MODEL, kriging_filter, window_cells
 from dem_sr.networks import symmetry
+from dem_sr.networks.symmetry import SIDES
 
 SCALES = (2, 3, 4, 6, 8)
 RADIUS = 2
@@ -32,8 +33,7 @@ EARLY_LAYERS = 3
 raster this is, such as cell means or point samples, which no small window can."""
 
 _WINDOW, _NEAR = window_cells(RADIUS), window_cells(1)
-_SIDES = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
-_FEATURES = symmetry.joined(*map(symmetry.of_places, (_WINDOW, _SIDES, _NEAR, *[system.POINT] * 2)))
+_FEATURES = symmetry.joined(*map(symmetry.of_places, (_WINDOW, SIDES, _NEAR, *[system.POINT] * 2)))
 _CONTEXT_FILTERS, _RESIDUAL_GAIN = 16, 0.1
 
 
@@ -43,8 +43,7 @@ def shapes(width: int, depth: int) -> dict[str, tuple[int, ...]]:
     return {
         "stem": (filters, _FEATURES.shape[1]),
         "stem_bias": (len(SCALES), filters),
-        **{f"layer{index}": (filters, width * 9) for index in range(depth)},
-        "layer_bias": (depth, filters),
+        **symmetry.layer_shapes(width, depth),
         "context_in": (_CONTEXT_FILTERS, width),
         "context_bias": (len(SCALES), _CONTEXT_FILTERS),
         "context_out": (filters, _CONTEXT_FILTERS * symmetry.TURNS),
@@ -61,7 +60,7 @@ def _fixed_filters() -> tuple[np.ndarray, np.ndarray]:
     precision = -np.linalg.inv(system.matrix(USUAL_MODEL, _WINDOW))[:count, :count]
     values, vectors = np.linalg.eigh(precision)
     whitening = vectors * np.sqrt(np.where(values > 1e-6, values, 0)) @ vectors.T
-    rises = (np.abs(_WINDOW).max(1, keepdims=True) <= 1) * (_WINDOW @ _SIDES.T) / 6
+    rises = (np.abs(_WINDOW).max(1, keepdims=True) <= 1) * (_WINDOW @ SIDES.T) / 6
     taper = np.exp(-(_WINDOW**2).sum(1, keepdims=True) / 4.5)
     return np.hstack([whitening, rises]), taper / taper.sum()
 
@@ -91,12 +90,8 @@ class Terms:
         self.filters, self.taper = map(constant, _fixed_filters())
         spread, repeated = symmetry.spread, symmetry.repeated
         channels = symmetry.of_channels(len(learned["stem"]))
-        taps, width = symmetry.both(channels, symmetry.of_places(_NEAR)), channels.shape[1]
         self.stem = spread(learned["stem"], _FEATURES).T, repeated(learned["stem_bias"][which])
-        self.layers = [
-            (spread(learned[f"layer{index}"], taps).reshape(width, width, 3, 3), repeated(bias))
-            for index, bias in enumerate(learned["layer_bias"])
-        ]
+        self.layers = symmetry.layers(learned)
         self.context_in = spread(learned["context_in"], channels).T
         self.context_bias = repeated(learned["context_bias"][which])
         self.context_out = spread(learned["context_out"], symmetry.of_channels(_CONTEXT_FILTERS)).T

@@ -8,16 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dem_sr.networks.layers import Conv3, Network
-
-_RANGE_SLACK = 10  # the paper's, in the unit of the heights
-
-
-def height_range(coarse: Tensor) -> tuple[Tensor, Tensor]:
-    """The middle and half-width of the paper's scaling of each tile to -1..1."""
-    low, high = coarse.amin((2, 3), keepdim=True), coarse.amax((2, 3), keepdim=True)
-    half = (high - low + _RANGE_SLACK) / 2
-    return low + half, half
+from dem_sr.networks.layers import Conv3
+from dem_sr.networks.residual import ResidualNetwork, height_range
 
 
 def _detail(kriged: Tensor, coarse: Tensor) -> Tensor:
@@ -28,21 +20,7 @@ def _detail(kriged: Tensor, coarse: Tensor) -> Tensor:
     return bend * reach
 
 
-class _Block(nn.Sequential):
-    def __init__(self, width: int) -> None:
-        super().__init__(
-            Conv3(width, width),
-            nn.BatchNorm2d(width),
-            nn.PReLU(),
-            Conv3(width, width),
-            nn.BatchNorm2d(width),
-        )
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + super().forward(features)
-
-
-class Gisr(Network):
+class Gisr(ResidualNetwork):
     """The paper's layers. Untrained, it returns the kriged tile.
 
     Args:
@@ -61,13 +39,10 @@ class Gisr(Network):
         scaling: Literal["range", "detail"] = "range",
         global_module: bool = True,
     ) -> None:
-        super().__init__()
+        super().__init__(width, blocks, nn.PReLU(), nn.PReLU)
         if scaling not in ("range", "detail") or (scaling == "detail" and not global_module):
             raise ValueError('scaling is "range", or "detail" with the global module')
         self.scaling, self.global_module = scaling, global_module
-        self.head = nn.Sequential(nn.Conv2d(1, width, 9, padding=4), nn.PReLU())
-        self.body = nn.Sequential(*(_Block(width) for _ in range(blocks)))
-        self.merge = nn.Sequential(Conv3(width, width), nn.BatchNorm2d(width))
         self.up = nn.Sequential(Conv3(width, 4 * width), nn.BatchNorm2d(4 * width), nn.PReLU())
         self.tail = nn.Conv2d(width, 1, 9, stride=2, padding=4)
         for parameter in self.tail.parameters():
@@ -86,10 +61,7 @@ class Gisr(Network):
         return kriged + 8 * unit * self.residual(detail / unit, gain=1 / 64)
 
     def residual(self, scaled: Tensor, gain: float = 1) -> Tensor:
-        head = self.head(scaled).contiguous(memory_format=torch.channels_last)
-        return torch.tanh(
-            gain * self._shuffle_and_tail(self.up(head + self.merge(self.body(head))))
-        )
+        return torch.tanh(gain * self._shuffle_and_tail(self.up(self.trunk(scaled))))
 
     def _shuffle_and_tail(self, features: Tensor) -> Tensor:
         """Exactly `tail(pixel_shuffle(features, 2))`, without the slow one-channel convolution.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from dem_sr.networks.fast_terms import EARLY_LAYERS, Terms, shapes
 from dem_sr.networks.layers import Network, convolve
@@ -20,9 +20,7 @@ class GisrFast(Network):
         if width < LANES or width % LANES or depth <= EARLY_LAYERS:
             raise ValueError(f"the width is a multiple of {LANES}, the depth over {EARLY_LAYERS}")
         self._frozen: dict[int, Terms] = {}
-        for name, shape in shapes(width, depth).items():
-            bound = 0 if name.endswith(("bias", "head")) else shape[1] ** -0.5
-            self.register_parameter(name, nn.Parameter(bound * (2 * torch.rand(shape) - 1)))
+        self.learn(shapes(width, depth))
 
     def freeze(self, scale: int) -> None:
         with torch.no_grad():

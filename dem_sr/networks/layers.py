@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,18 @@ class Network(nn.Module):
     """Takes the entries of a batch that `inputs` names, and returns heights in their own unit."""
 
     inputs: ClassVar[tuple[str, ...]]
+    task: ClassVar[Literal["rasters", "points"]] = "rasters"
+    only_scale: int | None = None
+
+    def rate_shares(self) -> list[tuple[Iterable[nn.Parameter], float]]:
+        """The parameters in groups, each with its share of the learning rate."""
+        return [(self.parameters(), 1.0)]
+
+    def learn(self, shapes: dict[str, tuple[int, ...]]) -> None:
+        """Add (outputs, inputs) arrays of parameters. Biases and heads start at zero."""
+        for name, shape in shapes.items():
+            bound = 0 if name.endswith(("bias", "head")) else shape[1] ** -0.5
+            self.register_parameter(name, nn.Parameter(bound * (2 * torch.rand(shape) - 1)))
 
     def freeze(self, scale: int) -> None:
         """Work out once whatever follows from the weights alone, which then must not change."""

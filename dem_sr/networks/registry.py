@@ -7,12 +7,25 @@ from typing import Any
 import torch
 
 from dem_sr.errors import DemError
+from dem_sr.networks.cedgan import Cedgan
 from dem_sr.networks.gisr import Gisr
 from dem_sr.networks.gisr_fast import GisrFast
+from dem_sr.networks.gisr_points import GisrPoints
 from dem_sr.networks.layers import Network
+from dem_sr.networks.srcnn import Srcnn
+from dem_sr.networks.srresnet import SrResNet
+from dem_sr.networks.tfasr import TfaSr
 from dem_sr.networks.weights import Weights
 
-NETWORKS: dict[str, type[Network]] = {"gisr": Gisr, "gisr-fast": GisrFast}
+NETWORKS: dict[str, type[Network]] = {
+    "gisr": Gisr,
+    "gisr-fast": GisrFast,
+    "gisr-points": GisrPoints,
+    "srcnn": Srcnn,
+    "srresnet": SrResNet,
+    "tfasr": TfaSr,
+    "cedgan": Cedgan,
+}
 
 
 def build(name: str, arguments: dict[str, Any]) -> Network:

@@ -6,11 +6,15 @@ inputs are relabelled by each turn; a (TURNS, inputs) table of those labels desc
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from dem_sr.interpolators.kriging.regular import window_cells
+
 TURNS = 4
+SIDES = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 
 
 def of_places(places: np.ndarray) -> np.ndarray:
@@ -45,3 +49,19 @@ def spread(weight: Any, table: np.ndarray) -> Any:
 def repeated(bias: Any) -> Any:
     """The bias that goes with `spread`."""
     return bias[np.tile(np.arange(len(bias)), TURNS)]
+
+
+def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, ...]]:
+    """The learned arrays of `depth` 3 x 3 convolutions."""
+    weights = {f"layer{index}": (width // TURNS, width * 9) for index in range(depth)}
+    return {**weights, "layer_bias": (depth, width // TURNS)}
+
+
+def layers(learned: Mapping[str, Any]) -> list[tuple[Any, Any]]:
+    """Those convolutions' weights and biases, in every orientation."""
+    channels = of_channels(learned["layer_bias"].shape[1])
+    taps, width = both(channels, of_places(window_cells(1))), channels.shape[1]
+    return [
+        (spread(learned[f"layer{index}"], taps).reshape(width, width, 3, 3), repeated(bias))
+        for index, bias in enumerate(learned["layer_bias"])
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass, field
@@ -17,7 +18,7 @@ from dem_sr.errors import DemError
 from dem_sr.interpolators.filters import Phase
 from dem_sr.interpolators.kriging.tiles import Kriging
 
-FORMAT = 1
+FORMAT = 2
 KEY = "dem_sr"
 """The facts' name in a safetensors or ONNX file's metadata, and in a checkpoint."""
 
@@ -34,6 +35,8 @@ class Facts:
     phase: Phase = "centre"
     tile: int = 64
     kriging: Kriging = "bank"
+    layout: str = ""
+    """For a network of points: how they were laid out. `scales` is then how many a tile had."""
     data: str = ""
     steps: int = 0
     scores: dict[str, float] = field(default_factory=dict)
@@ -48,6 +51,11 @@ class Facts:
 class Weights:
     facts: Facts
     tensors: dict[str, np.ndarray]
+
+    def label(self, source: str | os.PathLike[str]) -> str:
+        """For an output's tags: enough to tell which weights made it, and no folder."""
+        digest = hashlib.sha256(b"".join(a.tobytes() for _, a in sorted(self.tensors.items())))
+        return f"{self.facts.network} ({Path(source).name}, {digest.hexdigest()[:12]})"
 
     def to_bytes(self) -> bytes:
         tensors = {
@@ -73,6 +81,14 @@ def load_weights(source: str | os.PathLike[str]) -> Weights:
         raise DemError(f"{path} was not written by dem_sr: it names no network") from error
     if not all(np.isfinite(array).all() for array in tensors.values()):
         raise DemError(f"{path} holds weights that are not numbers: its training diverged")
+    return weights
+
+
+def load_for(source: str | os.PathLike[str], network: str) -> Weights:
+    weights = load_weights(source)
+    if (found := weights.facts.network) != network:
+        way = f"grid --method {found}" if weights.facts.layout else "upscale"
+        raise DemError(f"the weights are for {found}, not {network}. Use them with {way}.")
     return weights
 
 

@@ -23,7 +23,7 @@ TILE_SUM = 7
 """The transformed entry that stands for the same value in every cell of a tile's result."""
 
 _STEP, _SIDE = 4, 6
-_NO_FLOOR = np.float32(-np.inf)
+_PLAIN, RELU, HARDSWISH = range(3)
 _TILES_IN_CACHE = 224
 _DATA = np.array(
     [
@@ -93,9 +93,18 @@ _result_back = _sandwich(_RESULT.T, add=False)
 
 # Loops over single cells, as Numba's slice assignment is several times slower.
 @compiled
-def _copy(source: np.ndarray, target: np.ndarray, floor: np.float32) -> None:
-    for i in range(len(source)):
-        target[i] = floor if source[i] < floor else source[i]
+def _copy(source: np.ndarray, target: np.ndarray, activation: int) -> None:
+    zero, half, one, sixth = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1 / 6)
+    if activation == RELU:
+        for i in range(len(source)):
+            target[i] = zero if source[i] < zero else source[i]
+    elif activation == HARDSWISH:
+        for i in range(len(source)):
+            gate = source[i] * sixth + half
+            target[i] = source[i] * (zero if gate < zero else one if gate > one else gate)
+    else:
+        for i in range(len(source)):
+            target[i] = source[i]
 
 
 @compiled
@@ -105,7 +114,7 @@ def _add(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> None:
 
 
 @compiled
-def _to_tiles(image: np.ndarray, tiles: np.ndarray, rim: int, top: int, floor: np.float32) -> None:
+def _to_tiles(image: np.ndarray, tiles: np.ndarray, rim: int, top: int, activation: int) -> None:
     """(n, rows, cols * channels), from row `top` on, to (n, down, across, 36, channels)."""
     count, down, across, _, channels = tiles.shape
     rows, length = image.shape[1:]
@@ -116,7 +125,7 @@ def _to_tiles(image: np.ndarray, tiles: np.ndarray, rim: int, top: int, floor: n
             for line in range(_STEP + 2 * rim):
                 row, left = top + tile_row * _STEP + line - rim, line * pitch + rim * channels
                 if 0 <= row < rows:
-                    _copy(image[n, row], strip[left : left + length], floor)
+                    _copy(image[n, row], strip[left : left + length], activation)
                 else:
                     strip[left : left + length] = 0
             for tile_col in range(across):
@@ -155,9 +164,9 @@ def _from_tiles(tiles: np.ndarray, image: np.ndarray, rim: int, base: np.ndarray
                 if 0 <= row < rows and base.size:
                     _add(strip[left : left + length], base[n, row], image[n, row])
                 elif 0 <= row < rows:
-                    _copy(strip[left : left + length], image[n, row], _NO_FLOOR)
+                    _copy(strip[left : left + length], image[n, row], _PLAIN)
             if rim:  # the last two lines overlap the next row of tiles
-                _copy(strip[_STEP * pitch :], strip, _NO_FLOOR)
+                _copy(strip[_STEP * pitch :], strip, _PLAIN)
                 strip[2 * pitch :] = 0
 
 
@@ -173,7 +182,7 @@ def to_tiles(image: np.ndarray, rim: int) -> np.ndarray:
     count, rows, cols, channels = image.shape
     shape = count, -(-rows // _STEP), -(-cols // _STEP), _SIDE**2, channels
     tiles = np.empty(shape, np.float32)
-    _to_tiles(np.ascontiguousarray(image).reshape(count, rows, -1), tiles, rim, 0, _NO_FLOOR)
+    _to_tiles(np.ascontiguousarray(image).reshape(count, rows, -1), tiles, rim, 0, _PLAIN)
     return tiles.reshape(-1, _SIDE**2, channels).swapaxes(0, 1)
 
 
@@ -184,10 +193,21 @@ def from_tiles(tiles: np.ndarray, image: np.ndarray, rim: int) -> None:
     _from_tiles(grid, image.reshape(count, rows, -1), rim, np.empty((0, 0, 0), np.float32))
 
 
-def residual_layer(
-    image: np.ndarray, transformed: np.ndarray, bias: np.ndarray, out: np.ndarray
+def residual_layers(
+    image: np.ndarray, layers: list[tuple[np.ndarray, np.ndarray]], activation: int = RELU
+) -> np.ndarray:
+    """Through each pair of `kernels` and a bias in turn. `image` is overwritten."""
+    spare = np.empty_like(image)
+    for transformed, bias in layers:
+        _residual_layer(image, transformed, bias, activation, out=spare)
+        image, spare = spare, image
+    return image
+
+
+def _residual_layer(
+    image: np.ndarray, transformed: np.ndarray, bias: np.ndarray, activation: int, out: np.ndarray
 ) -> None:
-    """`out = image + conv(relu(image)) + bias`, for one contiguous (rows, cols, channels) image.
+    """`out = image + conv(activation(image)) + bias`, for a contiguous (rows, cols, channels).
 
     It goes a few rows at a time, so that the transformed tiles never leave the cache.
     """
@@ -200,7 +220,7 @@ def residual_layer(
     left = tiles.reshape(-1, _SIDE**2, channels).swapaxes(0, 1)
     result = products.reshape(_SIDE**2, -1, channels)
     for top in range(0, rows, down * _STEP):
-        _to_tiles(source[None], tiles, 1, top, np.float32(0))
+        _to_tiles(source[None], tiles, 1, top, activation)
         np.matmul(left, transformed, out=result)
         result[TILE_SUM] += bias
         band = slice(top, top + down * _STEP)

@@ -8,10 +8,27 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from dem_sr.terrain.slope import hillshade, horn_gradient
+from dem_sr.terrain.horn import hillshade, horn_gradient
 
 Panel = tuple[Mapping[str, np.ndarray], tuple[float, float]]
 """Surfaces of the same ground by title, the truth last, and a cell's width and height."""
+
+
+DARKEST = 0.1
+
+
+def _edged(heights: np.ndarray) -> np.ndarray:
+    return np.pad(heights, 1, "reflect", reflect_type="odd")
+
+
+def exaggeration(heights: np.ndarray, cell: tuple[float, float]) -> float:
+    """What heights are multiplied by for shading, or a plain would be one grey."""
+    steepness = np.hypot(*horn_gradient(_edged(heights), *cell))
+    return max(0.3 / float(np.nanmean(steepness)), 1) if (steepness > 0).any() else 1
+
+
+def shaded(heights: np.ndarray, cell: tuple[float, float]) -> np.ndarray:
+    return hillshade(_edged(heights), *cell)
 
 
 def draw_hillshades(path: Path, rows: Sequence[Panel], unit: str | None = None) -> None:
@@ -23,14 +40,17 @@ def draw_hillshades(path: Path, rows: Sequence[Panel], unit: str | None = None) 
         figure.subplots(len(rows), count, squeeze=False), rows, strict=True
     ):
         *_, output, truth = surfaces.values()
-        steepness = np.nanmean(np.hypot(*horn_gradient(truth, *cell)))
-        stretch = max(0.3 / max(steepness, 1e-9), 1)  # or a plain would be one grey
+        stretch = exaggeration(truth, cell)
         aspect = cell[1] / cell[0]
         for panel, (title, heights) in zip(axes, surfaces.items(), strict=False):
             coarser = len(truth) / len(heights)
-            edged = np.pad(heights * stretch, 1, "reflect", reflect_type="odd")
-            shade = hillshade(edged, cell[0] * coarser, cell[1] * coarser)
-            panel.imshow(shade, "gray", vmin=0.1, vmax=1, aspect=aspect, interpolation="nearest")
+            shade = shaded(heights * stretch, (cell[0] * coarser, cell[1] * coarser))
+            if np.isnan(shade).mean() > 0.9:  # scattered cells have no slope, so show their heights
+                panel.imshow(heights, "viridis", aspect=aspect, interpolation="nearest")
+            else:
+                panel.imshow(
+                    shade, "gray", vmin=DARKEST, vmax=1, aspect=aspect, interpolation="nearest"
+                )
             panel.set_title(title, fontsize=10)
         limit = float(np.nanquantile(np.abs(output - truth), 0.995)) or 1
         errors = axes[-1].imshow(output - truth, "RdBu_r", vmin=-limit, vmax=limit, aspect=aspect)

@@ -1,4 +1,4 @@
-"""A fitted variogram over the points' own semivariogram."""
+"""Semivariograms."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ from matplotlib.figure import Figure
 
 from dem_sr.errors import DemError
 from dem_sr.geo.staging import staged
+from dem_sr.interpolators import quadtree
 from dem_sr.interpolators.kriging.local import POWER
 from dem_sr.interpolators.kriging.scattered import Kriged
 from dem_sr.interpolators.kriging.semivariogram import semivariogram
+from dem_sr.report.charts import curves
+from dem_sr.report.page import Part
 
 
 def check_suffix(path: Path) -> None:
@@ -20,7 +23,17 @@ def check_suffix(path: Path) -> None:
         raise DemError(f"cannot draw in {path.name}. End the name in .png, .svg or .pdf.")
 
 
+def of_values(x: np.ndarray, y: np.ndarray, values: np.ndarray, name: str, unit: str) -> list[Part]:
+    if len(values) < 10:
+        return []
+    tree = quadtree.build(*(column.astype(float) for column in (x, y, values)))
+    series = {name: semivariogram(tree, float(np.hypot(np.ptp(x), np.ptp(y))) / 3)}
+    caption = f"Half the mean squared difference between {name}, by how far apart they are."
+    return [curves(series, "distance", f"semivariance ({unit} squared)", caption)]
+
+
 def draw_variogram(path: Path, fitted: Kriged) -> None:
+    """The fitted model over the points' own semivariogram."""
     lags, measured = semivariogram(fitted.tree, 5 * fitted.model.spacing)
     smooth = np.linspace(0, lags.max(initial=fitted.model.spacing), 200)
     model, label = fitted.semivariance(smooth), "model"

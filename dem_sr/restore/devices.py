@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import shutil
+import threading
 
 from dem_sr.errors import DemError
+
+TORCH_LOCK = threading.Lock()
+"""Blocks take turns at torch, which uses every core itself."""
 
 
 def choose_device(asked: str, is_worth_a_gpu: bool) -> str:

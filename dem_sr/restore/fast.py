@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from dem_sr.interpolators.kriging.margin import read_extended
 from dem_sr.networks import symmetry, winograd
 from dem_sr.networks.fast_terms import EARLY_LAYERS, RADIUS, Encoded, Terms, shapes
 from dem_sr.networks.weights import Weights
-from dem_sr.restore.devices import choose_device
+from dem_sr.restore import devices
 
 _CELLS_WORTH_A_GPU = 2_000_000  # a smaller job ends before torch has started
 _STRIP_CELLS = 2**12  # so that a strip's features stay in the cache
@@ -36,7 +35,7 @@ class FastUpscaler:
 
     def bind(self, source: Surface, scale: int) -> Callable[[Window], np.ndarray]:
         job = _Job(self.weights, source, scale)
-        device = choose_device(self.device, source.grid.window.cells >= _CELLS_WORTH_A_GPU)
+        device = devices.choose_device(self.device, source.grid.window.cells >= _CELLS_WORTH_A_GPU)
         return partial(job.restore, job.in_numpy if device == "cpu" else job.in_torch(device))
 
 
@@ -63,7 +62,7 @@ class _Job:
     def in_numpy(self, surround: np.ndarray, valid: np.ndarray) -> np.ndarray:
         hidden, strips = self._early(surround, valid)
         hidden += self.context
-        hidden = _through(hidden, self.layers[EARLY_LAYERS:])
+        hidden = winograd.residual_layers(hidden, self.layers[EARLY_LAYERS:])
         ends = np.cumsum([strip.heights.shape[-2] for strip in strips])
         parts = zip(np.split(hidden[None], ends[:-1], axis=1), strips, strict=True)
         return np.concatenate([self.terms.decode(*part)[0] for part in parts])
@@ -73,13 +72,13 @@ class _Job:
 
         from dem_sr.networks.registry import restore
 
-        network, lock = restore(self.weights).to(device), threading.Lock()
+        network = restore(self.weights).to(device)
         network.freeze(self.scale)
         step, context = (torch.from_numpy(a).to(device) for a in (self.step, self.context))
 
         def run(*images: np.ndarray) -> np.ndarray:
             exact = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-            with lock, torch.inference_mode(), exact:
+            with devices.TORCH_LOCK, torch.inference_mode(), exact:
                 inputs = (torch.from_numpy(image[None, None]).to(device) for image in images)
                 return network(*inputs, step, self.scale, context)[0, 0].cpu().numpy()
 
@@ -98,12 +97,4 @@ class _Job:
             strip = self.terms.encode(surround[None, lines], valid[None, lines], self.step)
             hidden[top : top + height] = self.terms.embed(strip)[0]
             strips.append(replace(strip, features=None))
-        return _through(hidden, self.layers[:EARLY_LAYERS]), strips
-
-
-def _through(hidden: np.ndarray, layers: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    spare = np.empty_like(hidden)
-    for kernels, bias in layers:
-        winograd.residual_layer(hidden, kernels, bias, out=spare)
-        hidden, spare = spare, hidden
-    return hidden
+        return winograd.residual_layers(hidden, self.layers[:EARLY_LAYERS]), strips

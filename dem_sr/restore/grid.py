@@ -5,86 +5,122 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, Protocol, cast, overload
 
 import numpy as np
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.point_files.read import read_points
-from dem_sr.geo.points import Points, parse_crs
-from dem_sr.geo.raster_file import Location, read_grid
+from dem_sr.geo.inputs import Options, Source, read_grid
+from dem_sr.geo.output import Output
+from dem_sr.geo.point_files.read import take_points
+from dem_sr.geo.points import Points
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.streaming import Progress
 from dem_sr.geo.window import Window
 from dem_sr.interpolators import quadtree
-from dem_sr.interpolators.kriging.scattered import Kriged, Kriging
+from dem_sr.interpolators.interface import Cells
+from dem_sr.interpolators.kriging.scattered import Uncertain
+from dem_sr.report.preview import check_preview, draw_preview
 from dem_sr.restore import extent
 from dem_sr.restore.extent import Bounds
-from dem_sr.restore.methods import GRIDDERS
-from dem_sr.restore.output import Output
 from dem_sr.restore.parameters import make_gridder
 from dem_sr.restore.placement import check_holds_points, placed
-from dem_sr.restore.streaming import Progress
 from dem_sr.restore.survey import Survey
 
+_Given = Location | Points | np.ndarray
 _CROWD = 4  # this many points in a cell are averaged: it cannot show their detail
 
 
+class _GridJob(Protocol[Options]):
+    @overload
+    def __call__(
+        self, source: _Given, out: Location, *_: Options.args, **options: Options.kwargs
+    ) -> Path: ...
+    @overload
+    def __call__(
+        self, source: _Given, out: None = None, *_: Options.args, **options: Options.kwargs
+    ) -> Dem: ...
+
+
+def _typed(
+    job: Callable[Concatenate[_Given, Location | None, Options], Dem | Path],
+) -> _GridJob[Options]:
+    return cast(_GridJob[Options], job)
+
+
+@_typed
 def grid(
-    source: Location | Points,
+    source: _Given,
     out: Location | None = None,
     *,
     res: float | None = None,
-    like: Location | Dem | Grid | None = None,
+    like: Source | Grid | None = None,
     bounds: Bounds | None = None,
     clip: Location | None = None,
     method: str | None = None,
     parameters: Mapping[str, object] | None = None,
+    weights: Location | None = None,
     uncertainty: Location | None = None,
     variogram_plot: Location | None = None,
     drop_blunders: bool = False,
+    preview: Location | None = None,
     driver: str | None = None,
     co: Mapping[str, str] | None = None,
     overwrite: bool = False,
+    scheduler: str | None = None,
+    tile: int = 4096,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Dem | Path:
     """Interpolate `source`. With `out`, stream to that file and return its path; else a Dem.
 
     Args:
+        source: A file, folder or glob, Points, or an array with rows of x, y and z.
         res: The cell size, in the unit of the CRS. By default a round size that suits the points.
         like: The grid to fill. The points are reprojected to its CRS.
         bounds: Left, bottom, right and top, in the CRS of the output.
         clip: A vector file of polygons. Cells outside them are void.
-        method: A name in `GRIDDERS`; by default kriging.
+        method: A name in `GRIDDERS`; by default "auto", or "kriging" if there are parameters.
         parameters: The method's own, such as {"variogram": "spherical"}.
-        uncertainty: A raster to write kriging's standard errors to.
+        weights: Your own, for gisr-points or cedgan.
+        uncertainty: A raster to write the standard errors to.
         variogram_plot: A picture to draw the fitted variogram in.
         drop_blunders: Leave out the heights that are far off all their neighbours'.
-        driver, co, overwrite, progress: As for `upscale`.
+        preview, driver, co, overwrite, scheduler, tile, progress: As for `upscale`.
         reading: How a file is read: the fields of `PointOptions`, such as `z` and `crs`.
     """
     if like is not None and res is not None:
         raise DemError("give only one of --res and --like")
     extent.check_request(res, bounds)
-    name = method or next(iter(GRIDDERS))
-    gridder = make_gridder(name, parameters)
-    if (uncertainty or variogram_plot) and not isinstance(gridder, Kriging):
-        raise DemError("--uncertainty and --variogram-plot need --method kriging")
-    output = Output(out, driver, co, overwrite, progress)
+    name, gridder = make_gridder(method, parameters, weights)
+    if (uncertainty or variogram_plot) and not gridder.has_errors:
+        raise DemError(
+            "--uncertainty and --variogram-plot need --method auto, gisr-points or kriging"
+        )
+    settings = {
+        "source": source,
+        "reading": reading,
+        "parameters": parameters,
+        "clip": clip,
+        "extent": (like is None, bounds, drop_blunders),
+    }
+    output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)
     error_output = replace(output, path=uncertainty)
-    paths = [Path(path).resolve() for path in (out, uncertainty, variogram_plot) if path]
+    paths = [Path(path).resolve() for path in (out, uncertainty, variogram_plot, preview) if path]
     if len(set(paths)) < len(paths):
-        raise DemError("the output, --uncertainty and --variogram-plot must be different files")
+        raise DemError("the output, --uncertainty and the pictures must be different files")
+    check_preview(preview, overwrite)
     for path in paths:
-        replace(output, path=path).check_path(source, like, clip)
+        replace(output, path=path).check_path(source, like, clip, weights)
     if variogram_plot:
         from dem_sr.report import variogram
 
         variogram.check_suffix(Path(variogram_plot))
 
     target = None if like is None else read_grid(like)
-    points = placed(_read(source, reading), target, bounds)
+    points = placed(take_points(source, reading), target, bounds)
     target = target and replace(target, crs=points.crs)
     survey = Survey(points, target)
     if fault := survey.fault():
@@ -108,18 +144,20 @@ def grid(
         notes.warning("%s: %s", points.reading.source, doubt)
 
     tree = _thinned(survey, target, drop_blunders, gridder.wants_cell_means)
-    fitted = gridder.fit(tree)
+    fitted = gridder.onto(_cell(survey, target)).fit(tree)
+    name = fitted.name or name
     notes.info("%s", ": ".join(filter(None, [name, fitted.summary])))
     surface = _Gridded(
         target, points.z_unit, survey, fitted, site.covers if site else None, is_whole
     )
-    side = 256 if target.window.cells < 2**22 else 512
+    side = fitted.block or (256 if target.window.cells < 2**22 else 512)
     result = output.deliver(surface, side, method=name, model=fitted.summary)
-    if isinstance(fitted, Kriged) and uncertainty:
+    if isinstance(fitted, Uncertain) and uncertainty:
         errors = replace(surface, compute=fitted.standard_error)
         error_output.deliver(errors, side, method=f"{name} standard error", model=fitted.summary)
-    if isinstance(fitted, Kriged) and variogram_plot:
-        variogram.draw_variogram(Path(variogram_plot), fitted)
+    if isinstance(fitted, Uncertain) and variogram_plot:
+        variogram.draw_variogram(Path(variogram_plot), fitted.kriged)
+    draw_preview(preview, points, result)
     return result
 
 
@@ -144,20 +182,9 @@ class _Gridded(Surface):
         return np.where(wanted, heights, np.nan).astype(np.float32)
 
 
-def _cell(survey: Survey, target: Grid) -> tuple[float, float, float, float]:
-    """The first cell's centre, and a cell's width and height, in the survey's frame."""
+def _cell(survey: Survey, target: Grid) -> Cells:
     xs, ys = survey.frame.axes(target, Window(0, 0, 2, 2))
-    return xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0]
-
-
-def _read(source: Location | Points, reading: dict[str, Any]) -> Points:
-    if not isinstance(source, Points):
-        return read_points(source, **reading)
-    if set(reading) - {"crs"}:
-        raise DemError(f"{', '.join(reading)}: options for reading apply only to files")
-    if not len(source):
-        raise DemError("there is no point with both a position and a height")
-    return source.moved(source.x, source.y, parse_crs(reading.get("crs", source.crs)))
+    return Cells(xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0])
 
 
 def _within(like: Grid, bounds: Bounds) -> Grid:

@@ -26,6 +26,8 @@ UPSCALERS = {
 """What makes each `Upscaler` from `Settings`. The first is the default."""
 
 GRIDDERS = {
+    "auto": "restore.learned.methods:Auto",
+    "gisr-points": "restore.learned.methods:GisrPoints",
     "kriging": "interpolators.kriging.scattered:Kriging",
     "nearest": "interpolators.idw:Nearest",
     "idw": "interpolators.idw:Idw",
@@ -35,6 +37,7 @@ GRIDDERS = {
     "rbf": "interpolators.rbf:Rbf",
     "svr": "interpolators.svr:Svr",
     "mlp": "interpolators.mlp.method:Mlp",
+    "cedgan": "restore.learned.generated:Cedgan",
 }
 """Each `Method` of `grid` and `fill`. The first is the default."""
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
-from pathlib import Path
-
+from dem_sr.errors import DemError
 from dem_sr.networks.weights import load_weights
 from dem_sr.restore.methods import Settings, Upscaler
 
 
 def from_weights(settings: Settings) -> Upscaler:
     weights = load_weights(settings.weights)
-    digest = hashlib.sha256(b"".join(a.tobytes() for _, a in sorted(weights.tensors.items())))
-    name = f"{weights.facts.network} ({Path(settings.weights).name}, {digest.hexdigest()[:12]})"
+    name = weights.label(settings.weights)
+    if weights.facts.layout:
+        raise DemError(f"{weights.facts.network} makes rasters from points. Use it with grid.")
     if weights.facts.network == "gisr-fast":
         from dem_sr.restore.fast import FastUpscaler
 

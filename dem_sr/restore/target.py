@@ -9,9 +9,8 @@ import numpy as np
 from rasterio import Affine
 
 from dem_sr.errors import DemError, notes
-from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import Location, read_grid
+from dem_sr.geo.inputs import Source, read_grid
 
 _MOST_FACTOR = 1e6
 
@@ -39,7 +38,7 @@ def by_res(source: Grid, res: float) -> tuple[Grid, float]:
     return grid, max(across, down)
 
 
-def by_example(source: Grid, like: Location | Surface | Grid) -> tuple[Grid, float]:
+def by_example(source: Grid, like: Source | Grid) -> tuple[Grid, float]:
     grid = read_grid(like)
     if bool(grid.crs) != bool(source.crs):
         notes.warning("only one of the input and --like has a CRS; taking it for both")

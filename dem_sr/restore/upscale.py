@@ -10,24 +10,27 @@ from typing import get_args
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import Location, Nodata, open_surface
+from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.output import Output
+from dem_sr.geo.raster_file import Location, Nodata
+from dem_sr.geo.streaming import Progress
+from dem_sr.report.preview import check_preview, draw_preview
 from dem_sr.restore import target
 from dem_sr.restore.methods import UPSCALERS, Settings, Support, Upscaler, find
-from dem_sr.restore.output import Output
 from dem_sr.restore.refined import Refined
-from dem_sr.restore.streaming import Progress
 
 DEFAULT_SCALE = 4
 _LARGEST_WHOLE_SCALE = 32  # past this, one coarse cell's margins would outgrow a block
 
 
+@raster_job
 def upscale(
-    source: Location | Dem,
+    source: Source,
     out: Location | None = None,
     *,
     scale: float | None = None,
     res: float | None = None,
-    like: Location | Dem | Grid | None = None,
+    like: Source | Grid | None = None,
     method: str | None = None,
     weights: Location | None = None,
     support: Support = "auto",
@@ -35,14 +38,19 @@ def upscale(
     layer: str | None = None,
     nodata: Nodata = None,
     z_unit: str | None = None,
+    preview: Location | None = None,
     driver: str | None = None,
     co: Mapping[str, str] | None = None,
     overwrite: bool = False,
     device: str = "auto",
     block: int = 256,
+    scheduler: str | None = None,
+    tile: int = 4096,
     progress: Progress | None = None,
 ) -> Dem | Path:
-    """Upscale `source`. With `out`, stream to that file and return its path; else return a Dem.
+    """Upscale `source`. With `out`, stream to that file and return its path.
+
+    Without, return a Dem, or an array or a DataArray if given one.
 
     Args:
         scale: How many times finer. Give at most one of `scale`, `res` and `like`.
@@ -53,9 +61,12 @@ def upscale(
         support: "area" makes the result average back to the input; "point" makes it pass through
             the input at cell centres.
         bidx, layer, nodata, z_unit: How a file is read; see `RasterFile`.
+        preview: A PNG file to draw the input and the output in.
         driver, co: GDAL's format and creation options, if the extension's are not wanted.
         device: "auto", "cpu", or a torch device such as "cuda:1".
         block: The side of the pieces computed at once, in input cells. It changes no height.
+        scheduler: The address of a Dask scheduler, whose workers then do the work.
+        tile: The side of the tiles that workers write, and that a .vrt output joins.
         progress: Called with the cells done and the cells in all.
     """
     default = next(iter(UPSCALERS))
@@ -65,8 +76,10 @@ def upscale(
         raise DemError(f"--method {method} takes no --weights. Give one or the other.")
     if support not in get_args(Support) or block < 1:
         raise DemError("--support is auto, area or point, and --block is at least 1")
-    output = Output(out, driver, co, overwrite, progress)
+    settings = {"source": source, "reading": (bidx, layer, nodata, z_unit)}
+    output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)
     output.check_path(source, like, weights)
+    check_preview(preview, overwrite, source, like)
 
     with open_surface(source, bidx, layer, nodata, z_unit) as coarse:
         upscaler = find(UPSCALERS, method or default)(Settings(weights or default, support, device))
@@ -80,7 +93,9 @@ def upscale(
         output.check_grid(grid)
         fine = _onto(grid, factor, coarse, upscaler, support)
         side = block * min(math.ceil(factor - 1e-6), 8)
-        return output.deliver(fine, side, method=upscaler.name, support=support)
+        result = output.deliver(fine, side, method=upscaler.name, support=support)
+        draw_preview(preview, coarse, result)
+    return result
 
 
 def _onto(

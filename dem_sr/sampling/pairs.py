@@ -7,24 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from dem_sr.errors import DemError
-from dem_sr.geo.dem import Surface
+from dem_sr.geo.dem import Rescaled, Surface
 from dem_sr.geo.units import metres_per
 from dem_sr.geo.warp import Averaged
-from dem_sr.geo.window import Window
 from dem_sr.sampling.regions import Region
-
-
-class _Part(Surface):
-    """A window of a surface, as `gain * heights + offset`."""
-
-    def __init__(self, source: Surface, part: Window, gain: float, offset: float = 0) -> None:
-        self.source, self.part, self.gain, self.offset = source, part, gain, offset
-        self.grid, self.z_unit = source.grid.part(part), None
-
-    def read_inside(self, window: Window) -> np.ndarray:
-        top, left = self.part.top + window.top, self.part.left + window.left
-        moved = Window(top, left, top + window.shape[0], left + window.shape[1])
-        return self.source.read(moved) * np.float32(self.gain) + np.float32(self.offset)
 
 
 def pair(regions: list[Region], coarse_rasters: list[Surface], scale: int) -> list[Region]:
@@ -41,12 +27,12 @@ def pair(regions: list[Region], coarse_rasters: list[Surface], scale: int) -> li
             if not shared.cells:
                 continue
             gain = metres_per(whole.z_unit) / metres_per(fine.z_unit)
-            coarse = _Part(whole, shared, gain)
+            coarse = Rescaled(whole, shared, gain)
             means = Averaged(fine, coarse.grid)
             offsets = means.sampled_heights(means.sample) - coarse.sampled_heights(means.sample)
             if np.isfinite(offsets).any():
                 truth = Averaged(fine, coarse.grid.finer(scale))
-                levelled = _Part(whole, shared, gain, float(np.nanmedian(offsets)))
+                levelled = Rescaled(whole, shared, gain, float(np.nanmedian(offsets)))
                 window = truth.grid.window
                 paired.append(replace(region, surface=truth, window=window, coarse=levelled))
     if not paired:

@@ -8,12 +8,12 @@ import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.inputs import Source, open_surface
 from dem_sr.geo.point_files.write import check_suffix, write_points
 from dem_sr.geo.points import Points
-from dem_sr.geo.raster_file import Location, Nodata, open_surface
+from dem_sr.geo.raster_file import Location, Nodata
 from dem_sr.geo.raster_writer import write_raster
 from dem_sr.geo.staging import check_target
-from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
 from dem_sr.sampling.coarsen import Sampling, coarsen
 from dem_sr.sampling.patterns import PATTERNS
@@ -23,7 +23,7 @@ _MOST_CELLS = 400_000_000  # the DEM is held in memory
 
 
 def sample(
-    source: Location | Dem,
+    source: Source,
     out: Location | None = None,
     *,
     pattern: str = "random",
@@ -78,8 +78,7 @@ def _points(dem: Dem, pattern: str, share: float, count: int | None, seed: int) 
         count = round(share * valid) if 0 < share <= 1 else 0
     if not 1 <= count <= valid:
         raise DemError(f"ask for 1 to {valid:,} points: a --share above 0 and at most 1")
-    width, height = (side / metres_per(dem.z_unit) for side in dem.grid.cell_metres())
-    picked = PATTERNS[pattern](dem.heights, (width, height), count, np.random.default_rng(seed))
+    picked = PATTERNS[pattern](dem.heights, dem.cell, count, np.random.default_rng(seed))
     rows, cols = np.divmod(np.sort(picked), dem.grid.shape[1])
     x, y = dem.grid.on_map(cols + 0.5, rows + 0.5)
     return Points(x, y, dem.heights[rows, cols], dem.grid.crs, dem.z_unit)

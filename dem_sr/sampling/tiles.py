@@ -73,13 +73,8 @@ class Recipe:
         self, region: Region, scale: int, rng: np.random.Generator, shrink: int = 1
     ) -> Tile | None:
         """A tile from anywhere in the region, flipped and turned, with cells `shrink` as wide."""
-        span, snap = self.span(scale) * shrink, scale if region.coarse else 1
-        first = -(-np.array(region.window[:2]) // snap)
-        last = (np.array(region.window[2:]) - span) // snap
-        if (last < first).any():
-            return None
-        top, left = (rng.integers(first, last + 1) * snap).tolist()
-        return self.cut(region, Window.square(top, left, span), scale, rng, augment=True)
+        window = region.random_square(self.span(scale) * shrink, rng, scale if region.coarse else 1)
+        return window and self.cut(region, window, scale, rng, augment=True)
 
     def cut(
         self,
@@ -93,9 +88,9 @@ class Recipe:
         shrink = window.shape[0] // self.span(scale)
         around, turn = window.grown(MARGIN * scale * shrink), rng.integers(8) if augment else 0
         fine = region.read(around)
-        fine = _turned(coarsen(fine, shrink, "mean") if shrink > 1 else fine, turn)
+        fine = turned(coarsen(fine, shrink, "mean") if shrink > 1 else fine, turn)
         if region.coarse:
-            coarse = _turned(region.coarse.read(around.coarser(scale)), turn)
+            coarse = turned(region.coarse.read(around.coarser(scale)), turn)
             step = region.coarse.step
         else:
             coarse, step = self._degrade(fine, region.surface.step / shrink**2, scale, rng)
@@ -108,10 +103,8 @@ class Recipe:
         truth[np.isnan(own).repeat(scale, 0).repeat(scale, 1)] = np.nan
         if np.isfinite(truth).mean() < _LEAST_COVER or np.nanmin(own) == np.nanmax(own):
             return None
-        per_unit = shrink / metres_per(region.surface.z_unit)
-        width, height = region.surface.grid.part(window).cell_metres()[:: -1 if turn % 2 else 1]
         side = self.fine_side(scale)
-        return Tile(coarse, truth[:side, :side], step, (width * per_unit, height * per_unit))
+        return Tile(coarse, truth[:side, :side], step, turned_cell(region, window, shrink, turn))
 
     def _degrade(
         self, fine: np.ndarray, step: float, scale: int, rng: np.random.Generator
@@ -132,8 +125,17 @@ class Recipe:
         return coarse, float(step)
 
 
-def _turned(values: np.ndarray, turn: int | np.integer) -> np.ndarray:
+def turned(values: np.ndarray, turn: int | np.integer) -> np.ndarray:
     return np.rot90(values[::-1] if turn >= 4 else values, int(turn))
+
+
+def turned_cell(
+    region: Region, window: Window, shrink: int, turn: int | np.integer
+) -> tuple[float, float]:
+    """A tile's cell width and height, in the unit of the heights."""
+    per_unit = shrink / metres_per(region.surface.z_unit)
+    width, height = region.surface.grid.part(window).cell_metres()[:: -1 if turn % 2 else 1]
+    return width * per_unit, height * per_unit
 
 
 def _cut_edges_and_holes(coarse: np.ndarray, rng: np.random.Generator) -> None:

@@ -2,83 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch.utils.data import Dataset, DistributedSampler
 
 from dem_sr.errors import DemError
 from dem_sr.geo.window import Window
-from dem_sr.interpolators.bicubic import bicubic_filter
-from dem_sr.interpolators.filters import apply_filter, inner
-from dem_sr.interpolators.kriging.margin import extend
-from dem_sr.interpolators.kriging.regular import USUAL_MODEL, kriging_filter
-from dem_sr.interpolators.kriging.tiles import Kriging, tile_kriging
 from dem_sr.sampling.regions import Region
-from dem_sr.sampling.tiles import MARGIN, Recipe, Tile
 
 Batch = dict[str, Any]
-"""`truth`, `bicubic` and `kriged` are (n, 1, side, side); `truth` is NaN where it is unknown.
-`coarse` is the tile's coarse heights, `surround` the same with a margin, both with their voids
-filled, and `valid` is 1 where `surround` was measured. `step` and `cell` are as in `Tile`.
-"""
+"""Images are (n, 1, rows, cols). Every batch has `truth`, which is NaN where it is unknown, and
+`cell`, each tile's cell width and height in the unit of the heights."""
 
-_MOST_TRIES = 2000
+Stack = Callable[[Sequence[Any], int, bool], Batch]
+"""Makes a batch of tiles at one level. The flag asks for the baselines that scoring needs."""
+
+_MOST_TRIES, _ECHO_GAP = 2000, 32
 _SHRUNK_SHARE, _ROUNDED_WEIGHT = 0.5, 0.35
 
 
-@dataclass(frozen=True)
-class Stacker:
-    """Turns tiles into a batch, adding the classical answers."""
+class Cutter(Protocol):
+    """Makes tiles of ground. A level is a scale factor, or a number of points."""
 
-    recipe: Recipe
-    kriging: Kriging
-    cache: Path | None = None
+    @property
+    def side(self) -> int: ...
 
-    def __call__(self, tiles: Sequence[Tile], scale: int) -> Batch:
-        surround = np.stack([_filled(tile.coarse) for tile in tiles])
-        coarse, phase, side = inner(surround, MARGIN), self.recipe.phase, len(tiles[0].truth)
-        if self.recipe.context:
-            kriged = apply_filter(kriging_filter(USUAL_MODEL, MARGIN, scale, phase), surround)
-        else:
-            kriged = tile_kriging(self.kriging, coarse.shape[1], scale, phase, self.cache)(coarse)
-        images = {
-            "truth": np.stack([tile.truth for tile in tiles]),
-            "bicubic": apply_filter(bicubic_filter(scale, phase), surround)[:, :side, :side],
-            "kriged": kriged[:, :side, :side],
-            "coarse": coarse,
-            "surround": surround,
-            "valid": np.isfinite([tile.coarse for tile in tiles]),
-        }
-        return {
-            **{name: torch.from_numpy(a[:, None].astype(np.float32)) for name, a in images.items()},
-            "step": torch.tensor([tile.step for tile in tiles], dtype=torch.float32),
-            "cell": torch.tensor([tile.cell for tile in tiles], dtype=torch.float32),
-            "scale": scale,
-        }
+    def span(self, level: int, /) -> int: ...
+
+    def fine_side(self, level: int, /) -> int: ...
+
+    def windows(self, region: Region, level: int, /) -> Iterator[Window]: ...
+
+    def draw(self, region: Region, level: int, rng: np.random.Generator, shrink: int, /) -> Any: ...
+
+    def cut(
+        self, region: Region, window: Window, level: int, rng: np.random.Generator, /
+    ) -> Any: ...
 
 
-def _filled(coarse: np.ndarray) -> np.ndarray:
-    return extend(coarse, rings=len(coarse))
+def tensors(images: Mapping[str, ArrayLike], facts: Mapping[str, ArrayLike]) -> Batch:
+    arrays = {name: np.asarray(image)[:, None] for name, image in images.items()} | dict(facts)
+    return {name: torch.from_numpy(np.array(a, np.float32)) for name, a in arrays.items()}
 
 
 class RandomBatches(Dataset[Batch]):
-    """Endless training batches, each at one of `scales`."""
+    """Endless training batches, each at one of `levels`."""
 
     def __init__(
         self,
         regions: list[Region],
-        stack: Stacker,
-        scales: list[int],
+        recipe: Cutter,
+        stack: Stack,
+        levels: list[int],
         size: int,
         shrink: bool,
         seed: int,
     ) -> None:
-        self.regions, self.stack, self.scales = regions, stack, scales
+        self.regions, self.recipe, self.stack, self.levels = regions, recipe, stack, levels
         self.size, self.seed = size, seed
         # The root of the area, so that one large raster does not crowd out the other places.
         shares = np.sqrt([region.window.cells for region in regions])
@@ -91,63 +75,86 @@ class RandomBatches(Dataset[Batch]):
 
     def __getitem__(self, number: int) -> Batch:
         rng = np.random.default_rng([self.seed, number])
-        scale = self.scales[rng.integers(len(self.scales))]
-        return self.stack([self.tile(scale, rng) for _ in range(self.size)], scale)
+        level = self.levels[rng.integers(len(self.levels))]
+        return self.stack([self.tile(level, rng) for _ in range(self.size)], level, False)
 
-    def tile(self, scale: int, rng: np.random.Generator) -> Tile:
+    def tile(self, level: int, rng: np.random.Generator) -> Any:
         for _ in range(_MOST_TRIES):
             halve, index = divmod(int(self.odds[:-1].searchsorted(rng.random())), len(self.regions))
-            if tile := self.stack.recipe.draw(self.regions[index], scale, rng, shrink=1 + halve):
+            if tile := self.recipe.draw(self.regions[index], level, rng, 1 + halve):
                 return tile
-        raise _no_tiles("training", self.stack.recipe)
+        raise _no_tiles("training", self.recipe)
+
+
+class EchoedBatches(Dataset[Batch]):
+    """Uses each costly batch several times, a few steps apart, mirrored and cropped differently."""
+
+    def __init__(self, batches: RandomBatches, echoes: int, crop: int) -> None:
+        self.batches, self.echoes, self.crop = batches, echoes, crop
+        self.recent: dict[int, tuple[int, Batch]] = {}
+
+    def __getitem__(self, number: int) -> Batch:
+        lap, slot = divmod(number, _ECHO_GAP)
+        fresh = lap // self.echoes * _ECHO_GAP + slot
+        if slot not in self.recent or self.recent[slot][0] != fresh:
+            self.recent[slot] = fresh, self.batches[fresh]
+        top, left = np.random.default_rng(number).integers(self.crop + 1, size=2).tolist()
+
+        def varied(images: torch.Tensor) -> torch.Tensor:
+            side = images.shape[-1] - self.crop
+            return images[..., top : top + side, left : left + side].flip([-1] * (lap % 2))
+
+        return {name: varied(a) if a.ndim == 4 else a for name, a in self.recent[slot][1].items()}
 
 
 class FixedBatches(Dataset[Batch]):
-    """Disjoint tiles that cover the regions, or `most` of them spread evenly, at each scale."""
+    """Disjoint tiles that cover the regions, or `most` of them spread evenly, at each level."""
 
     def __init__(
         self,
         name: str,
         regions: list[Region],
-        stack: Stacker,
-        scales: list[int],
+        recipe: Cutter,
+        stack: Stack,
+        levels: list[int],
         size: int,
         most: int | None = None,
     ) -> None:
-        self.regions, self.stack = regions, stack
+        self.regions, self.recipe, self.stack = regions, recipe, stack
         self.batches: list[tuple[int, list[tuple[int, Window]]]] = []
-        for scale in scales:
+        for level in levels:
             places = [
                 (index, window)
                 for index, region in enumerate(regions)
-                for window in stack.recipe.windows(region, scale)
+                for window in recipe.windows(region, level)
             ]
             usable = []
             for pick in np.random.default_rng(0).permutation(len(places)):
-                if self._cut(places[pick], scale):
+                if self._cut(places[pick], level):
                     usable.append(places[pick])
-                if most and len(usable) >= most / len(scales):
+                if most and len(usable) >= most / len(levels):
                     break
             usable.sort()
-            self.batches += [(scale, usable[i : i + size]) for i in range(0, len(usable), size)]
+            self.batches += [(level, usable[i : i + size]) for i in range(0, len(usable), size)]
         if not self.batches:
-            raise _no_tiles(name, stack.recipe)
+            raise _no_tiles(name, recipe)
 
     def __len__(self) -> int:
         return len(self.batches)
 
     def __getitem__(self, number: int) -> Batch:
-        scale, places = self.batches[number]
-        tiles = [tile for place in places if (tile := self._cut(place, scale))]
-        return self.stack(tiles, scale) | {"number": number}
+        """Past the end comes a spare batch, which keeps a process in step and is not scored."""
+        level, places = self.batches[min(number, len(self) - 1)]
+        tiles = [tile for place in places if (tile := self._cut(place, level))]
+        return self.stack(tiles, level, True) | {"number": number, "is_spare": number >= len(self)}
 
-    def _cut(self, place: tuple[int, Window], scale: int) -> Tile | None:
+    def _cut(self, place: tuple[int, Window], level: int) -> Any:
         index, window = place
-        rng = np.random.default_rng([index, window.top, window.left, scale])
-        return self.stack.recipe.cut(self.regions[index], window, scale, rng)
+        rng = np.random.default_rng([index, window.top, window.left, level])
+        return self.recipe.cut(self.regions[index], window, level, rng)
 
 
-def _no_tiles(name: str, recipe: Recipe) -> DemError:
+def _no_tiles(name: str, recipe: Cutter) -> DemError:
     return DemError(
         f"the {name} rasters hold no usable tile of {recipe.side} x {recipe.side} cells: "
         "they are too small, flat or void"
@@ -158,11 +165,12 @@ class BatchNumbers(DistributedSampler):
     """This process's share of `count` batches. With `fresh`, each epoch has new numbers.
 
     Being a DistributedSampler, it is left alone by Lightning, whose own would repeat batches to
-    even out the shares and so change the test figures.
+    even out the shares and so change the test figures. This one counts on past the end instead.
     """
 
     def __init__(self, count: int, rank: int, world: int, fresh: bool) -> None:
-        self.count, self.rank, self.world, self.fresh, self.epoch = count, rank, world, fresh, 0
+        self.count = count + -count % world
+        self.rank, self.world, self.fresh, self.epoch = rank, world, fresh, 0
         self.shuffle = False
 
     def __iter__(self) -> Iterator[int]:

@@ -1,12 +1,16 @@
-"""What a run leaves on disk besides metrics and checkpoints."""
+"""What a run records besides losses, scores and checkpoints."""
 
 from __future__ import annotations
 
-from itertools import groupby
+import time
+from dataclasses import asdict
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+import wandb
 import yaml
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.cli import SaveConfigCallback
@@ -15,6 +19,8 @@ from torch import Tensor
 
 from dem_sr.geo.raster_writer import write_raster
 from dem_sr.geo.window import Window
+from dem_sr.networks.export import export
+from dem_sr.networks.weights import load_weights
 from dem_sr.report.hillshades import Panel, draw_hillshades
 from dem_sr.training.batches import Batch, FixedBatches
 
@@ -32,6 +38,12 @@ class SaveConfig(SaveConfigCallback):
                 logger.experiment.config.update(yaml.safe_load(text), allow_val_change=True)
 
 
+def _as_given(batch: Batch) -> Tensor:
+    if "coarse" in batch:
+        return batch["coarse"]
+    return batch["kriged"].where(batch["mask"] > 0.25, np.nan)
+
+
 class Pictures(Callback):
     """Hillshades of the same few tiles after each validation and test."""
 
@@ -40,8 +52,12 @@ class Pictures(Callback):
 
     def _collect(self, output: Tensor, batch: Batch, index: int, batches: float) -> None:
         if index % max(batches // _PICTURED_TILES, 1) == 0 and len(self.rows) < _PICTURED_TILES:
-            tiles = {"input": batch["coarse"], "kriging": batch["kriged"], "output": output}
-            tiles["truth"] = batch["truth"]
+            tiles = {
+                "input": _as_given(batch),
+                "kriging": batch["kriged"],
+                "output": output,
+                "truth": batch["truth"],
+            }
             surfaces = {name: tile[0, 0].float().cpu().numpy() for name, tile in tiles.items()}
             self.rows.append((surfaces, tuple(batch["cell"][0].tolist())))
 
@@ -78,13 +94,21 @@ class Predictions(Callback):
     def on_predict_batch_end(self, trainer: Trainer, *step: Any, **_: Any) -> None:
         _module, output, batch = step[:3]
         batches: FixedBatches = trainer.datamodule.predict_set  # type: ignore[attr-defined]
-        restored = output.where(batch["truth"].isfinite(), np.nan)[:, 0].cpu().numpy()
-        places = batches.batches[batch["number"]][1]
-        self.tiles += [(*place, tile) for place, tile in zip(places, restored, strict=True)]
-        self._write(trainer, before=places[-1][0])
+        tiles = []
+        if not batch["is_spare"]:
+            restored = output.where(batch["truth"].isfinite(), np.nan)[:, 0].cpu().numpy()
+            places = batches.batches[batch["number"]][1]
+            tiles = [(*place, tile) for place, tile in zip(places, restored, strict=True)]
+        by_rank = [tiles] * trainer.world_size
+        if trainer.world_size > 1:
+            torch.distributed.all_gather_object(by_rank, tiles)
+        if trainer.is_global_zero:
+            self.tiles += chain(*by_rank)
+            self._write(trainer, before=self.tiles[-1][0])
 
     def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._write(trainer, before=np.inf)
+        if trainer.is_global_zero:
+            self._write(trainer, before=np.inf)
 
     def _write(self, trainer: Trainer, before: float) -> None:
         """Regions come in order, so those before the current one are complete."""
@@ -99,9 +123,45 @@ class Predictions(Callback):
                 (Window.square(place.top - top, place.left - left, len(heights)), heights)
                 for _, place, heights in tiles
             )
-            part = f"-part{trainer.global_rank}" if trainer.world_size > 1 else ""
-            path = self.folder / f"{index:03d}-{Path(region.name).stem}{part}.tif"
+            path = self.folder / f"{index:03d}-{Path(region.name).stem}.tif"
             write_raster(path, region.grid, blocks, region.surface.z_unit)
+
+
+class Throughput(Callback):
+    """Tiles and cells trained on each second, by all processes, loading included."""
+
+    def __init__(self) -> None:
+        self.since, self.tiles, self.cells = time.perf_counter(), 0, 0
+
+    def on_train_epoch_start(self, *_: Any) -> None:
+        self.since, self.tiles, self.cells = time.perf_counter(), 0, 0
+
+    def on_train_batch_end(self, trainer: Trainer, *step: Any, **_: Any) -> None:
+        module, _output, batch = step[:3]
+        self.tiles += trainer.world_size * len(batch["truth"])
+        self.cells += trainer.world_size * batch["truth"].numel()
+        spent = time.perf_counter() - self.since
+        module.log("train/tiles_per_second", self.tiles / spent)
+        module.log("train/cells_per_second", self.cells / spent)
+
+
+class BestWeights(Callback):
+    """The best checkpoint's network as `best.safetensors`, and as a W&B artifact."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        best = self.folder / "checkpoints" / "best.ckpt"
+        if not (trainer.is_global_zero and best.exists()):
+            return
+        path = export(best, self.folder / "best.safetensors", overwrite=True)
+        facts = load_weights(path).facts
+        for logger in trainer.loggers:
+            if isinstance(logger, WandbLogger):
+                artifact = wandb.Artifact(facts.network, "model", metadata=asdict(facts))
+                artifact.add_file(str(path))
+                logger.experiment.log_artifact(artifact)
 
 
 class ValidateAtLastStep(Callback):

@@ -12,12 +12,20 @@ from jsonargparse import ArgumentError, Namespace
 from pytorch_lightning import LightningDataModule, LightningModule, Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.loggers import WandbLogger
+from pytorch_lightning.utilities import rank_zero_only
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from dem_sr.errors import DemError, notes
 from dem_sr.networks.weights import load_weights
 from dem_sr.training import run_folder
-from dem_sr.training.callbacks import Pictures, Predictions, SaveConfig, ValidateAtLastStep
+from dem_sr.training.callbacks import (
+    BestWeights,
+    Pictures,
+    Predictions,
+    SaveConfig,
+    Throughput,
+    ValidateAtLastStep,
+)
 from dem_sr.training.hardware import best_precision
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -67,8 +75,11 @@ class Run(LightningCLI):
         parent = Path(config.trainer.default_root_dir or Path("runs", self.model.network_name))
         self.folder = resumed or run_folder.new_folder(parent if stage == "fit" else parent / stage)
         callbacks = [Pictures(self.folder / "pictures"), Predictions(self.folder / "predictions")]
+        callbacks.append(Throughput())
         if stage == "fit" and config.trainer.enable_checkpointing is not False:
-            callbacks += [ValidateAtLastStep(), *run_folder.checkpoints(self.folder)]
+            score = f"val/ratio_to_{next(iter(self.datamodule.baselines))}"
+            callbacks += [ValidateAtLastStep(), BestWeights(self.folder)]
+            callbacks += run_folder.checkpoints(self.folder, score)
         self.trainer_defaults["callbacks"] = callbacks
         if config.trainer.logger in (None, True):
             kwargs["logger"] = stage != "predict" and run_folder.loggers(self.folder)
@@ -85,7 +96,8 @@ class Run(LightningCLI):
         try:
             super()._run_subcommand(subcommand)
         except BaseException:
-            if (last := self.folder / "checkpoints" / "last.ckpt").exists():
+            last = self.folder / "checkpoints" / "last.ckpt"
+            if self.trainer.is_global_zero and last.exists():
                 words = ["fit", "-c", str(self.folder / "config.yaml"), "--ckpt_path", str(last)]
                 notes.warning("to resume: dem-sr %s", shlex.join(words))
             raise
@@ -137,6 +149,10 @@ def run(stage: str, words: list[str]) -> Path:
             if isinstance(error.__cause__, DemError):
                 raise error.__cause__ from None
             raise
+
+
+def run_and_print(stage: str, words: list[str]) -> None:
+    rank_zero_only(print)(run(stage, words))
 
 
 def fit(config: Word, *flags: Word) -> Path:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import sys
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import yaml
@@ -16,7 +15,7 @@ from dem_sr.geo.window import Window
 from dem_sr.report.hillshades import draw_hillshades
 from dem_sr.restore.upscale import upscale
 from dem_sr.sampling.coarsen import coarsen
-from dem_sr.terrain.slope import slope_degrees
+from dem_sr.terrain.horn import slope_degrees
 from dem_sr.training.commands import fit
 from dem_sr.training.tile_data import TileDataModule
 
@@ -26,7 +25,7 @@ def demo(*flags: str) -> Path:
     folder = fit("demo.yaml", *flags)
     settings = yaml.safe_load((folder / "config.yaml").read_text("utf-8"))["data"]["init_args"]
     data = TileDataModule(**settings)
-    scale, region = data.scales[0], data.splits["test"][0]
+    scale, region = data.levels[0], data.splits["test"][0]
     top, left, (rows, cols) = *region.window[:2], region.window.shape
     window = Window(top, left, top + rows - rows % scale, left + cols - cols % scale)
     truth, grid, unit = region.read(window), region.surface.grid.part(window), region.surface.z_unit
@@ -38,7 +37,7 @@ def demo(*flags: str) -> Path:
         "network": upscale(coarse, scale=scale, weights=folder / "checkpoints" / "best.ckpt"),
     }
     heights, cell = (
-        {name: cast(Dem, dem).heights for name, dem in restored.items()},
+        {name: dem.heights for name, dem in restored.items()},
         grid.cell_metres(),
     )
     print(f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means")

@@ -1,4 +1,4 @@
-"""GISR's loss terms."""
+"""The loss terms."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from dem_sr.errors import DemError
-from dem_sr.terrain.slope import horn_gradient
+from dem_sr.terrain.horn import horn_gradient
 
 VGG_ON_THE_HUB = "timm/vgg16.tv_in1k"
 """torchvision's ImageNet weights, under the same names."""
 
 _CLEAR_WIN = 0.97
+_TFASR_CELL = 30
 
 
 def root_mean_square(values: Tensor, dim: tuple[int, ...] | None = None) -> Tensor:
@@ -34,6 +35,13 @@ def regret(error: Tensor, baseline_error: Tensor) -> Tensor:
 
 def gradients(error: Tensor) -> Tensor:
     return torch.cat(horn_gradient(error, 1, 1), dim=1)
+
+
+def squared_slope_error(output: Tensor, truth: Tensor) -> Tensor:
+    """In degrees, of scaled heights on 30 m cells, as TfaSR has it."""
+    rises = ((gradients(tile).square().sum(1) + 1e-12).sqrt() for tile in (output, truth))
+    ours, true = ((rise / _TFASR_CELL).atan().rad2deg() for rise in rises)
+    return (ours - true).square().mean()
 
 
 class FeatureLoss(nn.Module):

@@ -15,9 +15,14 @@ from pytorch_lightning.utilities import rank_zero_only
 _INHERITED = "DEM_SR_RUN_FOLDER"  # how the processes that Lightning starts find the first one's
 
 
+def is_first_process() -> bool:
+    """Until the run starts, Lightning takes the first process of every node for rank 0."""
+    return not rank_zero_only.rank and os.environ.get("NODE_RANK", "0") == "0"  # type: ignore[attr-defined]
+
+
 def new_folder(parent: Path) -> Path:
     """`parent/001`, or the next free number, so that no run overwrites another."""
-    if rank_zero_only.rank:  # type: ignore[attr-defined]
+    if not is_first_process():
         return Path(os.environ.get(_INHERITED, parent))
     parent.mkdir(parents=True, exist_ok=True)
     for number in count(1):
@@ -44,8 +49,8 @@ def loggers(folder: Path) -> list[Logger]:
 
     os.environ.setdefault("WANDB_SILENT", "true")
     identity = folder / "wandb-id"
-    if not identity.exists():
-        rank_zero_only(identity.write_text)(uuid.uuid4().hex[:12])
+    if is_first_process() and not identity.exists():
+        identity.write_text(uuid.uuid4().hex[:12])
     is_off = os.environ.get("WANDB_MODE") in ("offline", "dryrun", "disabled")
     is_online = not is_off and wandb.login(prompt=False, verify=False)
     offline = {} if is_online or is_off else {"mode": "offline"}
@@ -60,9 +65,9 @@ def loggers(folder: Path) -> list[Logger]:
     return [tracker, CSVLogger(folder, name="csv")]
 
 
-def checkpoints(folder: Path) -> list[Callback]:
+def checkpoints(folder: Path, score: str) -> list[Callback]:
     place = folder / "checkpoints"
     return [
-        ModelCheckpoint(place, "best", "val/ratio_to_bicubic", enable_version_counter=False),
+        ModelCheckpoint(place, "best", score, enable_version_counter=False),
         ModelCheckpoint(place, "last", enable_version_counter=False, save_on_train_epoch_end=True),
     ]

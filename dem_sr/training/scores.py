@@ -7,12 +7,9 @@ from torch import Tensor, nn
 from torchmetrics import MeanAbsoluteError, MeanMetric, MeanSquaredError
 from torchmetrics.functional.image import structural_similarity_index_measure
 
-from dem_sr.terrain.slope import slope_degrees
+from dem_sr.terrain.horn import slope_degrees
 from dem_sr.training.batches import Batch
 from dem_sr.training.losses import root_mean_square
-
-BASELINES = {"bicubic": "bicubic", "kriging": "kriged"}
-"""Each classical method's entry in a batch."""
 
 
 class Errors(nn.Module):
@@ -48,16 +45,20 @@ def _ssim(output: Tensor, truth: Tensor) -> Tensor:
 
 
 class Scores(nn.Module):
-    """The network's errors beside the baselines', on the same tiles."""
+    """The network's errors beside the baselines', on the same tiles.
 
-    def __init__(self) -> None:
+    `baselines` gives each classical method's entry in a batch.
+    """
+
+    def __init__(self, baselines: dict[str, str]) -> None:
         super().__init__()
-        self.methods = {name: Errors() for name in ("network", *BASELINES)}
-        self.log_ratios = {name: MeanMetric() for name in BASELINES}
+        self.baselines = baselines
+        self.methods = {name: Errors() for name in ("network", *baselines)}
+        self.log_ratios = {name: MeanMetric() for name in baselines}
         self.on_device = nn.ModuleList([*self.methods.values(), *self.log_ratios.values()])
 
     def update(self, output: Tensor, batch: Batch) -> None:
-        truth, answers = batch["truth"], {name: batch[key] for name, key in BASELINES.items()}
+        truth, answers = batch["truth"], {name: batch[key] for name, key in self.baselines.items()}
         answers["network"] = output
         by_tile = {}
         with torch.autocast(output.device.type, enabled=False):

@@ -13,8 +13,9 @@ from rasterio import MemoryFile
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
+from dem_sr.geo.grid import parse_crs
 from dem_sr.geo.point_files.options import PointOptions, refuse_too_many
-from dem_sr.geo.points import Points, Reading, parse_crs
+from dem_sr.geo.points import Points, Reading
 from dem_sr.geo.raster_file import gdal_settings
 
 _GROUND, _CHUNK = 2, 2**20

@@ -12,8 +12,10 @@ import numpy as np
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
+from dem_sr.geo.file_sets import is_set, members
+from dem_sr.geo.grid import parse_crs
 from dem_sr.geo.point_files.options import PointOptions
-from dem_sr.geo.points import Points, parse_crs
+from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import Location, Nodata
 from dem_sr.geo.sentinels import BEYOND_ANY_HEIGHT, Census
 from dem_sr.geo.units import height_unit
@@ -35,7 +37,9 @@ def reader_for(path: Location) -> str | None:
 
 
 def read_points(path: Location, **options: Any) -> Points:
-    """The usable points of a file. The options are the fields of `PointOptions`."""
+    """The usable points of a file, folder or glob. The options are the fields of `PointOptions`."""
+    if is_set(path):
+        return _read_all(path, options)
     answers, name = PointOptions(**options), reader_for(path) or "text"
     if not os.path.exists(path):
         raise DemError(f"there is no file {path}")
@@ -52,6 +56,42 @@ def read_points(path: Location, **options: Any) -> Points:
         points.reading = replace(points.reading, is_crs_guessed=True)
     points.z_unit = height_unit(answers.z_unit or points.z_unit, points.crs)
     return points
+
+
+def _read_all(root: Location, options: dict[str, Any]) -> Points:
+    """A folder's files must be of one kind, as any other may be something else, such as a list."""
+    paths = members(root, " ".join(READERS.values()).split())
+    kinds = sorted({Path(path).suffix.lower().replace(".laz", ".las") for path in paths})
+    if len(kinds) != 1:
+        found = f"{' and '.join(kinds)} files" if kinds else "no file of points"
+        raise DemError(f'{root} holds {found}. Give a glob in quotes, such as "tiles/*.laz".')
+    first, *rest = parts = [read_points(path, **options) for path in paths]
+    for path, part in zip(paths[1:], rest, strict=True):
+        if (part.crs, part.z_unit) != (first.crs, first.z_unit):
+            raise DemError(f"{path} and {paths[0]} differ in their CRS or height unit")
+    doubts = [
+        f"{Path(path).name}: {d}"
+        for path, part in zip(paths, parts, strict=True)
+        for d in part.reading.doubts
+    ]
+    reading = replace(first.reading, source=os.fspath(root), doubts=doubts)
+    x, y, z = (np.concatenate([getattr(part, axis) for part in parts]) for axis in "xyz")
+    return Points(x, y, z, first.crs, first.z_unit, reading)
+
+
+def take_points(source: Location | Points | np.ndarray, reading: dict[str, Any]) -> Points:
+    """A job's input, provided that it has points."""
+    if isinstance(source, str | os.PathLike):
+        return read_points(source, **reading)
+    if not isinstance(source, Points):
+        if np.ndim(source) != 2 or np.shape(source)[1] != 3:
+            raise DemError(f"points are rows of x, y and z, not an array of {np.shape(source)}")
+        source = Points(*np.ma.asarray(source).T)
+    if set(reading) - {"crs"}:
+        raise DemError(f"{', '.join(reading)}: options for reading apply only to files")
+    if not len(source):
+        raise DemError("there is no point with both a position and a height")
+    return source.moved(source.x, source.y, parse_crs(reading.get("crs", source.crs)))
 
 
 def _look_like_degrees(points: Points) -> bool:

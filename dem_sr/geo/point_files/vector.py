@@ -12,10 +12,11 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
+from dem_sr.geo.grid import parse_crs
 from dem_sr.geo.point_files import numbers
 from dem_sr.geo.point_files.columns import Columns, unit_in
 from dem_sr.geo.point_files.options import PointOptions, refuse_too_many
-from dem_sr.geo.points import Points, Reading, parse_crs
+from dem_sr.geo.points import Points, Reading
 
 
 def layer_kinds(path: Path) -> dict[str, str]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,14 +27,14 @@ _SMOOTHNESS: Choices = [
     {"shape": exponent, "smoothing": smoothing}
     for exponent, smoothing in ((1.0, 0.0), (1.5, 0.0), (1.5, 0.25), (2.5, 0.0), (3.0, 0.0))
 ]
-_LEAST_NUGGET = 1e-7  # keeps the equations sound when points almost coincide
-_NUGGETS = (_LEAST_NUGGET, 0.01, 0.04, 0.15, 0.5, 2.0, 8.0, 30.0, 120.0)
+LEAST_NUGGET = 1e-7  # keeps the equations sound when points almost coincide
+NUGGETS = (LEAST_NUGGET, 0.01, 0.04, 0.15, 0.5, 2.0, 8.0, 30.0, 120.0)
 _STRETCHES: Choices = [{"stretch": stretch} for stretch in (0.0, 0.2, 0.38, 0.55)]
 _RANGES: Choices = [{"shape": 2.0**power} for power in range(8)]
 _EXPONENTS: Choices = [{"shape": exponent} for exponent in (0.5, 1.0, 1.5, 1.75, 1.9)]
 _ALL_AT_ONCE, _MOST_NEIGHBOURS = 200, 2000
 _ENOUGH_FOR_GRAIN = 100
-_VOID_SPACING, _VOID_NEIGHBOURS = 4.0, 110
+VOID_SPACING, VOID_NEIGHBOURS = 4.0, 110
 
 
 def with_neighbours(model: Model, neighbours: int | None, count: int) -> Model:
@@ -49,43 +51,25 @@ def with_neighbours(model: Model, neighbours: int | None, count: int) -> Model:
 class Patchwork(Fitted):
     """The surface of a given model."""
 
-    def __init__(self, tree: Tree, model: Model, summary: str = "") -> None:
-        self.tree, self.model, self.summary = tree, model, summary
+    def __init__(
+        self, tree: Tree, model: Model, summary: str = "", is_tempered: bool = False
+    ) -> None:
+        self.tree, self.model, self.summary, self.is_tempered = tree, model, summary, is_tempered
 
     def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return self._blended(xs, ys, wanted, with_error=False)
+        heights = self._blended(xs, ys, wanted, with_error=False)
+        if self.is_tempered:
+            low, high, slack = self._limits
+            for sign, edge in ((1, high + slack), (-1, low - slack)):
+                if (past := heights > edge if sign > 0 else heights < edge).any():
+                    heights[past] = edge + slack * np.tanh((heights[past] - edge) / slack)
+        return heights
 
     def _blended(
         self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray, with_error: bool
     ) -> np.ndarray:
         sums = local.krige_block(self.tree, self.model, xs, ys, wanted, with_error)
         return sums[..., 1] / np.maximum(sums[..., 0], 1e-300)
-
-
-class Kriged(Patchwork):
-    """A fitted model's surface, with its standard errors."""
-
-    def __init__(self, tree: Tree, calibration: Calibration, name: str, gain: float) -> None:
-        super().__init__(tree, calibration.model, _in_words(name, calibration, gain))
-        self.calibration, self.gain, self.is_tempered = calibration, gain, name == "auto"
-
-    def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        heights = super().__call__(xs, ys, wanted)
-        if self.is_tempered:
-            low, high, slack = self._limits
-            for sign, edge in ((1, high + slack), (-1, low - slack)):
-                past = sign * (heights - edge) > 0
-                heights[past] = edge + slack * np.tanh((heights[past] - edge) / slack)
-        return heights
-
-    def standard_error(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return self.calibration.error_factor * self._blended(xs, ys, wanted, with_error=True)
-
-    def semivariance(self, lags: np.ndarray) -> np.ndarray:
-        """The model in the data's units. Exponents over 2 leave out a term in the lag squared."""
-        values = np.append(lags / self.model.spacing, 0.0) ** 2
-        local.semivariances(values, self.model)
-        return self.gain * (self.model.nugget + values[:-1] - values[-1])
 
     @cached_property
     def _limits(self) -> tuple[float, float, float]:
@@ -98,6 +82,32 @@ class Kriged(Patchwork):
         return low, high, (high - low) * (0.1 + (0.02 * z.var() / rough) ** 2) + 1e-30
 
 
+class Uncertain(Fitted):
+    kriged: Kriged
+
+    @abstractmethod
+    def standard_error(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray: ...
+
+
+class Kriged(Patchwork, Uncertain):
+    """A fitted model's surface, with its standard errors."""
+
+    def __init__(self, tree: Tree, calibration: Calibration, name: str, gain: float) -> None:
+        self.model_in_words = _in_words(name, calibration, gain)
+        score = f"; RMSE at hidden points {calibration.rmse:.3g}" if calibration.rmse >= 0 else ""
+        super().__init__(tree, calibration.model, self.model_in_words + score, name == "auto")
+        self.calibration, self.gain, self.kriged = calibration, gain, self
+
+    def standard_error(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        return self.calibration.error_factor * self._blended(xs, ys, wanted, with_error=True)
+
+    def semivariance(self, lags: np.ndarray) -> np.ndarray:
+        """The model in the data's units. Exponents over 2 leave out a term in the lag squared."""
+        values = np.append(lags / self.model.spacing, 0.0) ** 2
+        local.semivariances(values, self.model)
+        return self.gain * (self.model.nugget + values[:-1] - values[-1])
+
+
 def _in_words(name: str, calibration: Calibration, gain: float) -> str:
     model = calibration.model
     parts = []
@@ -108,11 +118,10 @@ def _in_words(name: str, calibration: Calibration, gain: float) -> str:
         parts += [f"exponent {model.shape:g}", f"slope {gain / model.spacing**model.shape:.4g}"]
     if model.smoothing:
         parts += [f"smoothing {model.smoothing * model.spacing:.3g}"]
-    parts += [f"nugget {gain * model.nugget * (model.nugget > _LEAST_NUGGET):.3g}"]
+    parts += [f"nugget {gain * model.nugget * (model.nugget > LEAST_NUGGET):.3g}"]
     if model.stretch:
         parts += [f"local anisotropy up to {np.exp(2 * model.stretch):.1f} to 1"]
-    score = f"; RMSE at hidden points {calibration.rmse:.3g}" if calibration.rmse >= 0 else ""
-    return f"{'power' if name == 'auto' else name} variogram, {', '.join(parts)}{score}"
+    return f"{'power' if name == 'auto' else name} variogram, {', '.join(parts)}"
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,7 @@ class Kriging(Method):
         neighbours: About how many points each solve uses.
     """
 
+    has_errors: ClassVar = True
     variogram: str = "auto"
     range: float | None = None
     sill: float | None = None
@@ -138,7 +148,7 @@ class Kriging(Method):
     nugget: float | None = None
     anisotropy: float | None = None
     neighbours: int | None = None
-    chosen: Calibration | None = field(default=None, repr=False, metadata={"hidden": True})
+    chosen: Model | None = field(default=None, repr=False, metadata={"hidden": True})
 
     def __post_init__(self) -> None:
         name = self.variogram
@@ -158,8 +168,7 @@ class Kriging(Method):
 
     def fit(self, tree: Tree) -> Fitted:
         if self.chosen:
-            model = with_neighbours(self.chosen.model, self.neighbours, len(tree.x))
-            return Patchwork(tree, model, _in_words(self.variogram, self.chosen, self.chosen.gain))
+            return Patchwork(tree, with_neighbours(self.chosen, self.neighbours, len(tree.x)))
         trial = Trial.like_the_gaps(tree)
         model, gain = self._choose(trial, spacing.typical_spacing(tree))
         model = with_neighbours(model, self.neighbours, len(tree.x))
@@ -171,17 +180,17 @@ class Kriging(Method):
         cell, tests = spacing.near_spacing(sample), spacing.spread_indices(len(sample.x), 300)
         trial = Trial(sample, tests, cell * (1.2 + np.arange(len(tests)) % 5), per_sector=8)
         exact = replace(self, nugget=self.nugget or 0.0)  # or there would be a step at the rim
-        model = exact._choose(trial, _VOID_SPACING * cell)[0]._replace(is_guarded=False)
-        neighbours = self.neighbours or _VOID_NEIGHBOURS
-        return replace(self, chosen=Calibration(trial, model), neighbours=neighbours)
+        model = exact._choose(trial, VOID_SPACING * cell)[0]._replace(is_guarded=False)
+        neighbours = self.neighbours or VOID_NEIGHBOURS
+        return replace(self, chosen=model, neighbours=neighbours)
 
     def _choose(self, trial: Trial, unit: float) -> tuple[Model, float | None]:
         """The model, and its gain if that was given."""
         model, ladders, gain = self._start(unit, len(trial.tree.x))
         if self.nugget is None:
-            floor = 1e-4 if model.kind == local.GAUSSIAN else _LEAST_NUGGET
+            floor = 1e-4 if model.kind == local.GAUSSIAN else LEAST_NUGGET
             scale = 0.01 if model.kind != local.POWER else 1  # of the sill, not of one spacing
-            nuggets = [{"nugget": max(floor, scale * nugget)} for nugget in _NUGGETS]
+            nuggets = [{"nugget": max(floor, scale * nugget)} for nugget in NUGGETS]
             model = model._replace(**nuggets[0])  # type: ignore[arg-type]
             ladders.insert(0, nuggets)
         for _ in range(3):
@@ -200,7 +209,7 @@ class Kriging(Method):
     def _start(self, unit: float, count: int) -> tuple[Model, list[Choices], float | None]:
         """The model to start from, the ladders for what was not given, and the gain if it was."""
         if self.variogram == "auto":
-            model = Model(unit, local.POWER, 1.5, 0.25, _LEAST_NUGGET, 0.38)
+            model = Model(unit, local.POWER, 1.5, 0.25, LEAST_NUGGET, 0.38)
             model = model._replace(is_guarded=True, is_hasty=True)
             if self.anisotropy:
                 return model._replace(stretch=abs(np.log(self.anisotropy)) / 2), [_SMOOTHNESS], None

@@ -17,11 +17,17 @@ from dem_sr.interpolators.quadtree import Tree
 
 _FEWEST_TESTS, _MOST_TESTS = 500, 1200
 _CONVINCING = 1.0  # standard errors by which a rival must win
-_HIDDEN_SHARE = 1.3  # a round hole in a track is easier to bridge than a gap between tracks
+HIDDEN_SHARE = 1.3  # a round hole in a track is easier to bridge than a gap between tracks
 _Z90 = 1.645
 
 Choices = Sequence[dict[str, float]]
 """Values for some of a model's fields, in an order in which the error falls and then rises."""
+
+
+def damped_gains(squares: np.ndarray, rival_squares: np.ndarray) -> np.ndarray:
+    """Large errors are damped: a few cliffs would otherwise decide for the whole area."""
+    knee = 4 * squares.mean() + 1e-20
+    return np.log1p(squares / knee) - np.log1p(rival_squares / knee)
 
 
 class Trial:
@@ -38,11 +44,11 @@ class Trial:
         self._squares: dict[Model, np.ndarray] = {}
 
     @classmethod
-    def like_the_gaps(cls, tree: Tree) -> Trial:
+    def like_the_gaps(cls, tree: Tree, count: int | None = None) -> Trial:
         """Hide as much around each point as a cell lacks, or tracks would flatter smooth models."""
         gaps, beside = spacing.gaps(tree)
-        count = int(np.clip(len(tree.x) // 50, _FEWEST_TESTS, _MOST_TESTS))
-        radii = _HIDDEN_SHARE * np.minimum(gaps, np.quantile(gaps, 0.9))
+        count = count or int(np.clip(len(tree.x) // 50, _FEWEST_TESTS, _MOST_TESTS))
+        radii = HIDDEN_SHARE * np.minimum(gaps, np.quantile(gaps, 0.9))
         if len(tree.x) > count:  # weigh the ground evenly, not the points
             tests, first = np.unique(beside[:count], return_index=True)
             radii = radii[first]
@@ -71,9 +77,7 @@ class Trial:
         ours, theirs = self.squares(model), self.squares(rival)
         if not np.isfinite(ours.sum() + theirs.sum()):
             return bool(np.isfinite(theirs.sum()))
-        # Large errors are damped: a few cliffs would otherwise decide for the whole area.
-        knee = 4 * ours.mean() + 1e-20
-        gains = np.log1p(ours / knee) - np.log1p(theirs / knee)
+        gains = damped_gains(ours, theirs)
         return bool(gains.mean() > margin * gains.std() / np.sqrt(len(gains)) + 1e-4)
 
     def climb(self, model: Model, choices: Choices, margin: float = _CONVINCING) -> Model:

@@ -22,11 +22,19 @@ def horn_gradient(heights: Any, width: Any, height: Any) -> tuple[Any, Any]:
 
 
 def slope_degrees(heights: Any, width: Any, height: Any, xp: Any = np) -> Any:
-    return xp.rad2deg(xp.atan(xp.hypot(*horn_gradient(heights, width, height))))
-
-
-def hillshade(heights: np.ndarray, width: float, height: float) -> np.ndarray:
-    """Brightness from 0 to 1, with the sun 45 degrees up over the first row and column."""
     across, down = horn_gradient(heights, width, height)
-    lit = (1 + (across + down) * math.sqrt(0.5)) * math.sqrt(0.5)
-    return np.clip(lit / np.sqrt(1 + across**2 + down**2), 0, 1)
+    return xp.atan(xp.sqrt(across * across + down * down)) * (180 / math.pi)
+
+
+def hillshade(
+    heights: np.ndarray,
+    width: Any,
+    height: Any,
+    towards: tuple[float, float] = (-math.sqrt(0.5), -math.sqrt(0.5)),
+    altitude: float = 45,
+) -> np.ndarray:
+    """Brightness from 0 to 1. The sun lies `towards` a unit step along a row and down a column."""
+    across, down = horn_gradient(heights, width, height)
+    level, up = math.cos(math.radians(altitude)), math.sin(math.radians(altitude))
+    lit = up - across * (level * towards[0]) - down * (level * towards[1])
+    return np.maximum(lit / np.sqrt(1 + across * across + down * down), 0)

@@ -1,0 +1,62 @@
+"""Inputs that may be a raster or points."""
+
+from __future__ import annotations
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from dem_sr.errors import DemError
+from dem_sr.geo import mosaic
+from dem_sr.geo.dem import Surface
+from dem_sr.geo.file_sets import is_set, members
+from dem_sr.geo.inputs import Source, open_surface
+from dem_sr.geo.point_files.read import reader_for, take_points
+from dem_sr.geo.points import Points
+from dem_sr.geo.raster_file import open_dataset
+
+_FOR_RASTERS = {"bidx", "layer", "nodata", "z_unit"}
+_EITHER_KIND = (".gpkg", ".zip", ".gz", ".txt", ".dat", ".sqlite", ".gdb")
+
+Either: TypeAlias = "Source | Points"
+
+
+def given(reading: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in reading.items() if value is not None}
+
+
+def is_raster(source: Either, reading: dict[str, Any]) -> bool:
+    """The options that were given may settle it."""
+    if not isinstance(source, str | os.PathLike):
+        is_table = isinstance(source, np.ndarray) and source.shape[1:] == (3,)
+        return not (is_table or isinstance(source, Points))
+    if not set(reading) <= _FOR_RASTERS:
+        if "bidx" in reading:
+            raise DemError(
+                f"--bidx is for rasters, and --{min(set(reading) - _FOR_RASTERS)} for points"
+            )
+        return False
+    if is_set(source):
+        return any(Path(path).suffix.lower() in mosaic.SUFFIXES for path in members(source))
+    name = os.fspath(source).lower()
+    if "bidx" in reading or (reader_for(source) and not name.endswith(_EITHER_KIND)):
+        return "bidx" in reading
+    try:
+        with open_dataset(source) as dataset:
+            return dataset.driver != "XYZ"
+    except DemError:
+        return name.endswith((".tif", ".tiff", ".vrt", ".nc", ".img"))
+
+
+def open_either(source: Any, reading: dict[str, Any]) -> AbstractContextManager[Surface | Points]:
+    if is_raster(source, reading := given(reading)):
+        return open_surface(source, **reading)
+    return nullcontext(take_points(source, reading))
+
+
+def name_of(source: object, otherwise: str) -> str:
+    """For a page that others will read, so without its folder."""
+    return Path(source).name if isinstance(source, str | os.PathLike) else otherwise

@@ -1,0 +1,142 @@
+"""Where a job's result goes: memory, a file, or tiles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from dem_sr.errors import DemError, notes
+from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.raster_file import Location, refuse_huge
+from dem_sr.geo.raster_writer import driver_for, write_raster
+from dem_sr.geo.staging import check_target
+from dem_sr.geo.streaming import Blocks, Progress, in_order
+from dem_sr.geo.window import Window
+
+_MOST_TILES, _MOST_CELLS_IN_MEMORY = 200_000, 2**33
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Location | None
+    driver: str | None = None
+    co: Mapping[str, str] | None = None
+    overwrite: bool = False
+    progress: Progress | None = None
+    scheduler: str | None = None
+    tile: int = 4096
+    settings: Mapping[str, object] | None = field(default=None, repr=False)
+    """The inputs and options that decide the heights, for a job that may be kept as tiles."""
+
+    @property
+    def is_vrt(self) -> bool:
+        return self.settings is not None and str(self.path).lower().endswith(".vrt")
+
+    @property
+    def is_tiled(self) -> bool:
+        return self.is_vrt or bool(self.scheduler)
+
+    def check_path(self, *inputs: object) -> None:
+        if self.path is not None:
+            check_target(Path(self.path), self.overwrite, *inputs)
+        elif self.scheduler:
+            raise DemError("workers write files, so a scheduler needs an output path")
+
+    def check_grid(self, grid: Grid) -> None:
+        refuse_huge("the output", grid, "Ask for larger cells.")
+        if self.path is None and grid.window.cells > _MOST_CELLS_IN_MEMORY:
+            raise DemError(f"{grid.window.cells:,} cells are too many for memory. Give a path.")
+        if self.is_tiled and (self.tile < 16 or grid.window.cells > _MOST_TILES * self.tile**2):
+            raise DemError(f"--tile is from 16, and large enough to make {_MOST_TILES:,} at most")
+        if self.is_vrt and self.driver:
+            raise DemError("a .vrt output takes no --driver: its tiles are GeoTIFFs")
+        if self.path is not None and not self.is_vrt:
+            driver_for(Path(self.path), grid, self.driver)
+
+    def deliver(self, surface: Surface, side: int, **tags: str) -> Dem | Path:
+        """Compute `surface` in blocks of `side` cells."""
+        if self.is_tiled:
+            return self._deliver_tiles(surface, side, _named(tags))
+        return self.store(
+            surface.grid, surface.z_unit, _blocks(surface, surface.grid.window, side), **tags
+        )
+
+    def store(self, grid: Grid, z_unit: str | None, blocks: Blocks, **tags: str) -> Dem | Path:
+        # Blocks are already spread over the cores; BLAS's own threads would only contend.
+        with threadpool_limits(1, "blas"), closing(blocks):
+            counted = self._counted(blocks, grid.window.cells)
+            if self.path is None:
+                heights = np.empty(grid.shape, np.float32)
+                for window, values in counted:
+                    is_shade = values.dtype == np.uint8  # and then 0 is void
+                    heights[window.within(grid.window)] = (
+                        np.where(values, values, np.nan) if is_shade else values
+                    )
+                return Dem(heights, grid, z_unit)
+            write_raster(Path(self.path), grid, counted, z_unit, _named(tags), self.driver, self.co)
+            return Path(self.path)
+
+    def _deliver_tiles(self, surface: Surface, side: int, tags: dict[str, str]) -> Path:
+        from dem_sr.geo import cluster
+        from dem_sr.geo.tile_store import TileStore
+
+        out, co = Path(str(self.path)), self.co if self.is_vrt else None
+        with ExitStack() as stack:
+            client = self.scheduler and stack.enter_context(cluster.connected(self.scheduler))
+            settings = {**(self.settings or {}), **tags, "co": co}
+            store = TileStore.open(out, surface.grid, self.tile, settings, self.overwrite)
+            missing = [window for window in store.windows if not store.path(window).exists()]
+            if kept := len(store.windows) - len(missing):
+                notes.info("kept %d finished tile(s) of %d", kept, len(store.windows))
+
+            def write(window: Window) -> Window:
+                blocks = _blocks(surface, window, side, on_all_cores=is_local)
+                grid = surface.grid.part(window)
+                write_raster(store.path(window), grid, blocks, surface.z_unit, tags, options=co)
+                return window
+
+            is_local, left = not client, sum(window.cells for window in missing)
+            stack.enter_context(threadpool_limits(1, "blas"))
+            for window in (
+                cluster.on_workers(client, write, missing) if client else map(write, missing)
+            ):
+                if not store.path(window).exists():
+                    raise DemError(f"the workers do not share {store.folder} with this machine")
+                left -= window.cells
+                if self.progress:
+                    self.progress(surface.grid.window.cells - left, surface.grid.window.cells)
+        if self.is_vrt:
+            store.write_vrt(out, surface.z_unit, tags)
+        else:
+            write_raster(
+                out, surface.grid, store.blocks(), surface.z_unit, tags, self.driver, self.co
+            )
+        store.tidy(keep_tiles=self.is_vrt)
+        return out
+
+    def _counted(self, blocks: Blocks, total: int) -> Blocks:
+        done = 0
+        for block in blocks:
+            yield block
+            done += block[0].cells
+            if self.progress:
+                self.progress(done, total)
+
+
+def _named(tags: Mapping[str, str]) -> dict[str, str]:
+    return {f"DEM_SR_{name.upper()}": text for name, text in tags.items() if text}
+
+
+def _blocks(surface: Surface, area: Window, side: int, on_all_cores: bool = True) -> Blocks:
+    """Their windows are counted from the area's corner."""
+
+    def compute(window: Window) -> tuple[Window, np.ndarray]:
+        return window.moved(-area.top, -area.left), surface.read_exact(window)
+
+    yield from (in_order if on_all_cores else map)(compute, area.blocks(side, side))

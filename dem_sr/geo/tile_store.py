@@ -1,0 +1,133 @@
+"""An output kept as tiles, so that many machines can write it and a rerun can go on with it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from dem_sr import __version__
+from dem_sr.errors import DemError
+from dem_sr.geo.dem import Dem
+from dem_sr.geo.file_sets import is_set, members
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.points import Points
+from dem_sr.geo.raster_file import open_dataset
+from dem_sr.geo.staging import PARTIAL, staged
+from dem_sr.geo.window import Window
+
+_SETTINGS = "settings.json"
+
+
+def _identity(value: object) -> object:
+    """What would differ if an input or an option were changed."""
+    if isinstance(value, Mapping):
+        return {str(name): _identity(part) for name, part in value.items()}
+    if isinstance(value, str | os.PathLike) and (os.path.exists(value) or is_set(value)):
+        files = map(Path, [value] if os.path.isfile(value) else members(value))
+        return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    if isinstance(value, Dem | Points):
+        return _identity(
+            {
+                name: part
+                for name, part in vars(value).items()
+                if name in ("heights", "grid", "x", "y", "z", "crs")
+            }
+        )
+    if hasattr(value, "__array__"):
+        return hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+    return repr(value)
+
+
+@dataclass(frozen=True)
+class TileStore:
+    """Tiles lie in OUT.tiles, in a folder named by their settings, so that an earlier output stays
+    whole until this one is."""
+
+    folder: Path
+    grid: Grid
+    side: int
+
+    @classmethod
+    def open(
+        cls, out: Path, grid: Grid, side: int, settings: Mapping[str, object], overwrite: bool
+    ) -> TileStore:
+        text = json.dumps(
+            _identity({"version": __version__, "grid": grid, "tile": side, **settings}), indent=1
+        )
+        digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+        store = cls(out.absolute().with_name(f"{out.name}.tiles") / digest, grid, side)
+        if (others := store._others()) and not overwrite:
+            ours, theirs = json.loads(text), json.loads((others[0] / _SETTINGS).read_bytes())
+            changed = ", ".join(name for name in ours if ours[name] != theirs.get(name))
+            raise DemError(
+                f"{store.folder.parent} holds tiles made with other settings ({changed}). "
+                "Give --overwrite to start again."
+            )
+        store.folder.mkdir(parents=True, exist_ok=True)
+        with staged(store.folder / _SETTINGS) as draft:
+            draft.write_text(text, "utf-8")
+        return store
+
+    @property
+    def windows(self) -> list[Window]:
+        return list(self.grid.window.blocks(self.side, self.side))
+
+    def path(self, window: Window) -> Path:
+        return self.folder / f"{window.top // self.side:04d}-{window.left // self.side:04d}.tif"
+
+    def blocks(self) -> Iterator[tuple[Window, np.ndarray]]:
+        for window in self.windows:
+            with open_dataset(self.path(window)) as tile:
+                yield window, tile.read(1)
+
+    def write_vrt(self, out: Path, z_unit: str | None, tags: Mapping[str, str]) -> None:
+        with open_dataset(self.path(self.windows[0])) as tile:
+            kind = tile.dtypes[0].title()
+        root = Element(
+            "VRTDataset", rasterXSize=str(self.grid.shape[1]), rasterYSize=str(self.grid.shape[0])
+        )
+        if self.grid.crs:
+            SubElement(root, "SRS").text = self.grid.crs.to_wkt()
+        SubElement(root, "GeoTransform").text = ", ".join(map(str, self.grid.transform.to_gdal()))
+        metadata = SubElement(root, "Metadata")
+        for name, text in {"DEM_SR_VERSION": __version__, **tags}.items():
+            SubElement(metadata, "MDI", key=name).text = text
+        band = SubElement(root, "VRTRasterBand", dataType=kind, band="1")
+        SubElement(band, "NoDataValue").text = "nan"
+        if z_unit:
+            SubElement(band, "UnitType").text = z_unit
+        for window in self.windows:
+            source, size = (
+                SubElement(band, "SimpleSource"),
+                {"ySize": str(window.shape[0]), "xSize": str(window.shape[1])},
+            )
+            name = self.path(window).relative_to(self.folder.parents[1]).as_posix()
+            SubElement(source, "SourceFilename", relativeToVRT="1").text = name
+            SubElement(source, "SourceBand").text = "1"
+            SubElement(source, "SrcRect", size, xOff="0", yOff="0")
+            SubElement(source, "DstRect", size, xOff=str(window.left), yOff=str(window.top))
+        with staged(out) as draft:
+            draft.write_bytes(tostring(root, "utf-8"))
+
+    def tidy(self, keep_tiles: bool) -> None:
+        """Once the output is whole, remove earlier tiles and what killed workers left."""
+        for folder in (
+            *self._others(),
+            *self.folder.glob(f"{PARTIAL}*"),
+            *[self.folder] * (not keep_tiles),
+        ):
+            shutil.rmtree(folder)
+        if not any(self.folder.parent.iterdir()):
+            self.folder.parent.rmdir()
+
+    def _others(self) -> list[Path]:
+        found = self.folder.parent.glob(f"{'[0-9a-f]' * 12}/{_SETTINGS}")
+        return [path.parent for path in found if path.parent != self.folder]

@@ -1,0 +1,1 @@
+"""Statistics of errors, and tests of whether methods differ."""

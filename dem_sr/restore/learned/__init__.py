@@ -1,0 +1,1 @@
+"""Networks as methods of `grid` and `fill`, and the choice between them and kriging."""

@@ -1,0 +1,115 @@
+"""gisr-points' surface: the prior, plus the network's correction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dem_sr.geo.window import Window
+from dem_sr.interpolators import stamps
+from dem_sr.interpolators.interface import Cell, Cells, Filler, Footprints
+from dem_sr.interpolators.kriging.prior import prior_filler
+from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Patchwork, Uncertain
+from dem_sr.networks.points_terms import STRIDE
+from dem_sr.restore.learned.canvas import Canvas, own_cells, resampled
+from dem_sr.restore.learned.corrector import Corrector, affordable_views
+
+_CLOSEST, _BEST, _WIDEST = 1.8, 4.4, 7.0  # the spacings, in cells, that the network knows
+_FADE = 4  # cells past the canvas's edge
+_BLOCK = 1024  # canvas cells a side, so that the halo adds little
+
+
+def known_cells(output: Cells, spacing: float) -> Cells:
+    """The output's cells if the network knows points so far apart, else a multiple or a share."""
+    sizes = []
+    for size in output[2:]:
+        apart = spacing / size
+        if apart > _WIDEST:
+            size *= round(apart / _BEST)
+        elif apart < _CLOSEST:
+            size /= np.ceil(_CLOSEST / apart)
+        sizes.append(size)
+    return Cells(output.x, output.y, *sizes)
+
+
+class Corrected(Uncertain):
+    error_share = 1.0
+    """Its RMSE at hidden points over that of `kriged`."""
+
+    def __init__(self, prior: Patchwork, output: Cells, corrector: Corrector) -> None:
+        self.prior, self.corrector = prior, corrector
+        self.name, self.is_exact = corrector.name, prior.model.nugget <= LEAST_NUGGET
+        self.canvas = Canvas.over(prior.tree, known_cells(output, prior.model.spacing), STRIDE)
+        self.views = affordable_views(self.canvas.window.cells)
+        self.block = _BLOCK if self.canvas.cells.width >= output.width else _BLOCK // 2
+
+    @cached_property
+    def footprints(self) -> Footprints:
+        return Footprints(iter(self.prior.tree[:2] * 2))
+
+    def points_in(self, window: Window) -> np.ndarray:
+        """The indices of the points that bear on these cells of the canvas."""
+        xs, ys = self.canvas.axes(window.grown(1))
+        near = self.footprints.near(xs, ys)
+        x, y = (axis[near] for axis in self.prior.tree[:2])
+        return near[(xs[0] < x) & (x < xs[-1]) & (ys[0] < y) & (y < ys[-1])]
+
+    def images(self, prior: Patchwork, points: np.ndarray, window: Window) -> dict[str, np.ndarray]:
+        """What the network is shown of `prior`, whose tree `points` index."""
+        x, y, z = (column[points] for column in prior.tree[:3])
+        kriged = prior(*self.canvas.axes(window), np.ones(window.shape, bool))
+        places = self.canvas.locate(x, y, window)
+        return stamps.point_images(kriged, *places, None if self.is_exact else z)
+
+    def standard_error(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        return self.error_share * self.kriged.standard_error(xs, ys, wanted)
+
+    def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        canvas, needed = self.canvas, self.canvas.under(xs, ys)
+        window = (
+            needed.grown(self.corrector.reach + 2).coarser(STRIDE).finer(STRIDE) & canvas.window
+        )
+        if not (needed.grown(_FADE) & canvas.window).cells or not len(
+            points := self.points_in(window)
+        ):
+            return self.prior(xs, ys, wanted)
+        images = self.images(self.prior, points, window)
+        correction = self.corrector(images, self.views)
+        cols, rows = canvas.locate(xs, ys, window)
+        added = resampled(correction, cols, rows)
+        if self.is_exact:
+            places = canvas.locate(self.prior.tree.x[points], self.prior.tree.y[points], window)
+            stamps.pin(added, cols, rows, *places, stamps.heights_at(correction, *places))
+        if own := own_cells(cols, rows, window.shape):
+            return images["prior"][own] + added
+        cols, rows = canvas.locate(xs, ys, canvas.window)
+        across, down = _fade(cols, canvas.window.right), _fade(rows, canvas.window.bottom)
+        return self.prior(xs, ys, wanted) + added * across * down[:, None]
+
+
+def _fade(places: np.ndarray, side: int) -> np.ndarray:
+    past = np.maximum(-0.5 - places, places - side + 0.5).clip(0, _FADE) / _FADE
+    return (1 - past**2) ** 2
+
+
+@dataclass
+class CorrectedFiller(Filler):
+    corrector: Corrector
+    cell: Cell
+    views: int
+    margin = 24
+
+    def __call__(self, heights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        voids, (rows, cols) = np.isnan(heights), heights.shape
+        prior = prior_filler(self.cell)(heights, voids)
+        if voids.all() or min(rows, cols) < STRIDE:
+            return prior
+        rim = (0, -rows % STRIDE), (0, -cols % STRIDE)
+        padded, (down, across) = (
+            np.pad(prior, rim, "reflect", reflect_type="odd"),
+            np.nonzero(~voids),
+        )
+        images = stamps.point_images(padded, across.astype(float), down.astype(float))
+        return prior + voids * self.corrector(images, self.views)[:rows, :cols]
