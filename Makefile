@@ -4,23 +4,27 @@ STAMP := .venv/installed
 
 TRAIN := $(addprefix train-,gisr gisr-fast gisr-points cedgan srcnn srresnet tfasr)
 
-.PHONY: install demo test bench dashboard sweep $(TRAIN)
+.PHONY: install demo test lint pytest bench dashboard sweep $(TRAIN)
 
 install: $(STAMP)
 
 $(STAMP): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@
 
 demo: $(STAMP)
 	$(BIN)/python -m dem_sr.training.demo
 
-test: $(STAMP)
+test: lint pytest
+
+lint: $(STAMP)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: $(STAMP)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: $(STAMP)

@@ -6,7 +6,18 @@ from pathlib import Path
 
 import krigekit
 import numpy as np
-from common import GEOTIFF, PROGRAM, command, mirrored, placed, rmse, run_parts, terrains, timed
+from common import (
+    GEOTIFF,
+    PROGRAM,
+    command,
+    mirrored,
+    rmse,
+    run_parts,
+    survey,
+    terrains,
+    timed,
+    written,
+)
 from pykrige import OrdinaryKriging
 from scipy.interpolate import RBFInterpolator
 from scipy.linalg import blas, cho_factor
@@ -20,29 +31,11 @@ LAYER = """<OGRVRTDataSource><OGRVRTLayer name="points">
 <GeometryField encoding="PointFromColumns" x="x" y="y" z="z"/></OGRVRTLayer></OGRVRTDataSource>"""
 
 
-def _survey(truth, share=0.05):
-    """Random cells as points, the grid, and which cells are hidden."""
-    grid, known = placed(truth).grid, np.random.default_rng(0).random(truth.shape) < share
-    rows, cols = np.nonzero(known)
-    return dem_sr.Points(*grid.on_map(cols + 0.5, rows + 0.5), truth[known], grid.crs), grid, ~known
-
-
-def _write(path, points):
-    with path.open("w") as file:
-        file.write("x,y,z\n")
-        for start in range(0, len(points), 10**5):
-            rows = np.column_stack(
-                [a[start : start + 10**5] for a in (points.x, points.y, points.z)]
-            )
-            file.write("%.1f,%.1f,%.3f\n" * len(rows) % tuple(rows.ravel().tolist()))
-    return path
-
-
 def libraries():
     """The peers are given their variogram; ours is fitted inside the time."""
     for side in (400, 1500):
         truth = mirrored(side)
-        points, grid, hidden = _survey(truth)
+        points, grid, hidden = survey(truth)
         cells, known, z = np.argwhere(truth == truth) * 1.0, np.argwhere(~hidden) * 1.0, points.z
         ours = {
             method: timed(
@@ -84,8 +77,8 @@ def gdal_grid(side=3000):
         "tin": "linear",
     }
     with tempfile.TemporaryDirectory() as folder:
-        points, grid, _ = _survey(mirrored(side))
-        table, out = _write(Path(folder, "points.csv"), points), Path(folder, "out.tif")
+        points, grid, _ = survey(mirrored(side))
+        table, out = written(Path(folder, "points.csv"), points), Path(folder, "out.tif")
         (layer := Path(folder, "points.vrt")).write_text(LAYER)
         left, bottom, right, top = grid.bounds
         extent = f"-txe {left} {right} -tye {top} {bottom} -outsize {side} {side} -ot Float32"
@@ -117,7 +110,7 @@ def coverage():
     shares, widenings = [], []
     with tempfile.TemporaryDirectory() as folder:
         for name, truth in terrains():
-            points, grid, hidden = _survey(truth := truth[:400, :400])
+            points, grid, hidden = survey(truth := truth[:400, :400])
             path = Path(folder, f"{name}.tif")
             errors = (dem_sr.grid(points, like=grid, uncertainty=path).heights - truth)[hidden]
             expected = dem_sr.read(path, nodata="none").heights[hidden]
@@ -134,8 +127,8 @@ def coverage():
 
 def _whole_command(side, share, repeats):
     with tempfile.TemporaryDirectory() as folder:
-        points, _, _ = _survey(mirrored(side), share)
-        table, out = _write(Path(folder, "points.csv"), points), Path(folder, "out.tif")
+        points, _, _ = survey(mirrored(side), share)
+        table, out = written(Path(folder, "points.csv"), points), Path(folder, "out.tif")
         seconds, memory = command([*PROGRAM, "grid", table, out], out, repeats)
         print(f"{len(points):,} points, no options: {seconds:.2f} s, {memory:.0f} MiB")
 

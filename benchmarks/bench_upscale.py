@@ -1,15 +1,16 @@
 """`upscale` beside gdalwarp: time, memory, and the sinks that each makes."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from common import GEOTIFF, PROGRAM, command, mirrored, placed, run_parts, saved, terrains, timed
-from scipy.ndimage import label
-from skimage.morphology import reconstruction
 
 import dem_sr
+from dem_sr.restore.methods import UPSCALERS
 from dem_sr.sampling.coarsen import coarsen
+from dem_sr.terrain.hydrology import sink_depths
 
 
 def _speed(side, repeats):
@@ -41,11 +42,41 @@ def tenfold():
     _speed(6325, 1)
 
 
+def billion():
+    with tempfile.TemporaryDirectory() as folder:
+        for side in (2000, 8000):
+            source, out = (
+                saved(Path(folder, "in.tif"), placed(mirrored(side))),
+                Path(folder, "out.tif"),
+            )
+            seconds, memory = command([*PROGRAM, "upscale", source, out], out, 1)
+            cells = 16 * side**2
+            print(f"{cells:,}: {seconds:.1f} s, {cells / seconds:,.0f} a second, {memory:.0f} MiB")
+
+
+def networks():
+    """Cells a second. Speed does not depend on the weights' values, so untrained ones will do."""
+    from dem_sr.networks.registry import NETWORKS
+    from dem_sr.networks.weights import Facts, Weights
+
+    with tempfile.TemporaryDirectory() as folder:
+        entrants = {name: ({"method": name}, 1000) for name in UPSCALERS}
+        for name in ("srcnn", "srresnet", "tfasr", "gisr"):
+            tensors = {key: value.numpy() for key, value in NETWORKS[name]().state_dict().items()}
+            (path := Path(folder, name)).write_bytes(
+                Weights(Facts(name, {}, [4]), tensors).to_bytes()
+            )
+            entrants[name] = {"weights": path}, 52
+        for name, (options, side) in entrants.items():
+            dem = placed(mirrored(side))
+            seconds, _ = timed(partial(dem_sr.upscale, dem, **options))
+            print(f"{name:10} {16 * side**2 / seconds:12,.0f} cells a second")
+
+
 def _sinks(heights):
     """How many closed depressions there are, and their volume in cells times height."""
-    edge = np.pad(np.full(np.subtract(heights.shape, 2), np.inf), 1, constant_values=-np.inf)
-    depths = reconstruction(np.clip(edge, heights, heights.max()), heights, "erosion") - heights
-    return np.array([label(depths > 0, np.ones((3, 3)))[1], depths.sum()])
+    depths, count = sink_depths(heights)
+    return np.array([count, depths.sum()])
 
 
 def sinks():
@@ -61,4 +92,4 @@ def sinks():
     print(f"{'all':28}", *(f"{count:7.0f} {volume:10.0f}" for count, volume in totals))
 
 
-run_parts(small, large, tenfold, sinks)
+run_parts(small, large, tenfold, billion, networks, sinks)

@@ -58,6 +58,24 @@ def saved(path, dem):
     return path
 
 
+def survey(truth, share=0.05):
+    """Random cells as points, the grid, and which cells are hidden."""
+    grid, known = placed(truth).grid, np.random.default_rng(0).random(truth.shape) < share
+    rows, cols = np.nonzero(known)
+    return dem_sr.Points(*grid.on_map(cols + 0.5, rows + 0.5), truth[known], grid.crs), grid, ~known
+
+
+def written(path, points):
+    with path.open("w") as file:
+        file.write("x,y,z\n")
+        for start in range(0, len(points), 10**5):
+            rows = np.column_stack(
+                [a[start : start + 10**5] for a in (points.x, points.y, points.z)]
+            )
+            file.write("%.1f,%.1f,%.3f\n" * len(rows) % tuple(rows.ravel().tolist()))
+    return path
+
+
 def rmse(errors):
     return float(np.sqrt(np.mean(np.square(errors))))
 

@@ -7,7 +7,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 TINY = ["--data.tile=32", "--data.batch_size=2", "--data.epoch_tiles=4", "--data.val_tiles=5"]
 TINY += ["--trainer.log_every_n_steps=1", "--trainer.accelerator=cpu"]
-NARROW = ['--model.network_args={"width": 8, "blocks": 1}']
+NARROW = ['--model.network_args={"width": 8, "blocks": 1}', "--model.discriminator_width=8"]
 
 _BLOCK, _HEADER, _WHOLE, _LAST = 32768, 7, 1, 4
 

@@ -137,8 +137,8 @@ def test_files_of_points_are_one_input(cli, refused):
 
 def test_faulty_tiles_get_one_line(refused):
     cut_into_tiles(holed())
-    assert "one of the inputs" in refused("upscale", "tiles", "tiles/out.tif")
-    assert "one of the inputs" in refused("upscale", "tiles/*.tif", "tiles/out.tif")
+    assert "among the inputs" in refused("upscale", "tiles", "tiles/out.tif")
+    assert "among the inputs" in refused("upscale", "tiles/*.tif", "tiles/out.tif")
     assert "no raster" in refused("upscale", "tiles/*.hgt", "out.tif")
     write("tiles/z.tif", real(), PLACE * Affine.translation(400.5, 0))
     assert "line up" in refused("upscale", "tiles", "out.tif")

@@ -106,6 +106,11 @@ def test_a_small_survey_loads_no_network():
     assert not {"safetensors", "torch", "dem_sr.networks"} & set(loaded.stdout.split())
 
 
+def test_cells_far_wider_than_the_spacing_are_kriged():
+    options = {"res": 3000}
+    np.testing.assert_equal(*(gridded(survey()[0], m, **options) for m in ("auto", "kriging")))
+
+
 def test_parameters_without_a_method_are_krigings(cli):
     points, _ = survey()
     write_table("in.csv", points.x, points.y, points.z)

@@ -21,9 +21,9 @@ WATCHED = [*TINY, "--trainer.callbacks+=witness.Witness", "--trainer.enable_prog
 GISR = ["-c", "gisr.yaml", *NARROW, "--model.feature_weight=0"]
 
 
-def start(*words, **settings):
+def start(*words, program=("-m", "dem_sr"), **settings):
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | settings
-    command = [sys.executable, "-m", "dem_sr", *map(str, words)]
+    command = [sys.executable, *program, *map(str, words)]
     return subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True
     )
@@ -69,11 +69,12 @@ def test_gisr_is_killed_resumed_and_scored_as_by_one_process():
 
     # Three batches for two processes: one of them gets a spare.
     words = [*GISR, *TINY, "--init", run / "best.safetensors", "--data.test_tiles=5"]
-    finish(start("test", *words, "--trainer.devices=2", "--trainer.default_root_dir=two"))
+    both = [*map(str, words[1:]), "--trainer.devices=2", "--trainer.default_root_dir=two"]
+    Path("both.py").write_text(f"import dem_sr\ndem_sr.test(*{both})\ndem_sr.predict(*{both})")
+    finish(start(program=["both.py"]))
     alone = dem_sr.test(*words[1:])
     for figure in ("test/rmse", "test/ssim", "test/ratio_to_kriging"):
         assert logged(Path("two/test/001"), figure) == pytest.approx(logged(alone, figure), 1e-5)
-    finish(start("predict", *words, "--trainer.devices=2", "--trainer.default_root_dir=two"))
     (shared,), (whole,) = Path("two").rglob("*.tif"), dem_sr.predict(*words[1:]).rglob("*.tif")
     np.testing.assert_allclose(read(shared), read(whole), atol=1e-3)
 

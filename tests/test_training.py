@@ -88,6 +88,12 @@ def test_an_offline_run_holds_what_the_dashboard_shows(train, vgg):
     assert "val/ratio_to_idw" in space._to_model().model_dump_json()
 
 
+def test_a_run_that_ends_before_validation_still_gives_weights(train):
+    flags = ["--trainer.max_steps=1", "--trainer.logger=false"]
+    folder = train("fit", "-c", "cedgan-paper.yaml", *TINY, *flags)
+    assert load_weights(folder / "best.safetensors").facts.scores == {}
+
+
 def test_the_dashboard_needs_the_service():
     with pytest.raises(dem_sr.DemError, match="wandb login"):
         dashboard.save_dashboard()

@@ -14,7 +14,7 @@ model:
     feature_weight: 0
     adversarial_weight: 0
     optimizer: soap
-    lr: 0.004
+    lr: 0.0025
     weight_decay: 0.01
     schedule: decay
 data:
@@ -22,7 +22,7 @@ data:
   init_args:
     layout: mix
     tile: 116
-    echoes: 5
+    echoes: 4
     shrink: true
     batch_size: 8
     epoch_tiles: 24000

@@ -20,7 +20,7 @@ def check_target(path: Path, overwrite: bool, *inputs: object) -> None:
         raise DemError(f"the folder {path.parent} does not exist")
     for source in inputs:
         if is_set(source) and would_join(path, str(source)):
-            raise DemError(f"{path} would become one of the inputs in {source}. Write elsewhere.")
+            raise DemError(f"{path} would lie among the inputs in {source}. Write elsewhere.")
     if not path.exists():
         return
     if not path.is_file():

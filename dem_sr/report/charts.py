@@ -56,7 +56,7 @@ def significance_parts(found: Significance | None, measure: str) -> list[Part]:
             "difference": pair.difference,
             "from": pair.interval[0],
             "to": pair.interval[1],
-            "p": round(pair.p, 4),
+            "p": round(pair.p, 4) or "under 0.0001",
             "real": "yes" if found.differ(pair.first, pair.second) else "no",
         }
         for pair in found.pairs

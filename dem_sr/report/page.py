@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from operator import call
 from pathlib import Path
 
 from dem_sr import __version__
@@ -27,10 +28,11 @@ class Table:
     def as_text(self) -> str:
         lines = [self.columns, *([in_words(row.get(c)) for c in self.columns] for row in self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join(
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-            for first, *rest in lines
-        )
+        pads = [
+            str.ljust if isinstance(self.rows[0].get(c), str) else str.rjust for c in self.columns
+        ]
+        padded = (map(call, pads, line, widths) for line in lines)
+        return "\n".join("  ".join(cells).rstrip() for cells in padded)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,10 @@ def tracks(heights: np.ndarray, spacing: float, rng: np.random.Generator) -> Pla
 def contours(heights: np.ndarray, spacing: float, rng: np.random.Generator) -> Places:
     """Where whole levels cross the lines between cell centres."""
     rise = np.nanmean(np.abs(np.diff(heights, axis=0))) + np.nanmean(np.abs(np.diff(heights)))
-    levels = heights / (rise * spacing * rng.uniform(0.5, 1.1) + 1e-30) + rng.random()
+    interval = min(
+        rise * spacing * rng.uniform(0.9, 1.8), (np.nanmax(heights) - np.nanmin(heights)) / 5
+    )
+    levels = heights / (interval + 1e-30) + rng.random()
     found = []
     for lines in (levels, levels.T):
         before, after = lines[:, :-1], lines[:, 1:]
@@ -80,7 +83,7 @@ def contours(heights: np.ndarray, spacing: float, rng: np.random.Generator) -> P
             (cell + (np.floor(np.maximum(before, after)) - before) / (after - before), line)
         )
     cols, rows = np.concatenate([found[0], found[1][::-1]], axis=1)
-    kept = rng.random(len(cols)) < rng.uniform(0.3, 1)
+    kept = rng.random(len(cols)) < rng.uniform(0.25, 0.8)
     return cols[kept], rows[kept]
 
 

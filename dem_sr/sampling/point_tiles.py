@@ -25,7 +25,7 @@ _MIX = {
     "contours": 0.07,
     "voids": 0.10,
 }
-_SPACINGS = (1.8, 4.6, 7.8)  # the least, likeliest and most, in cells
+_SPACINGS = (3.9, 4.8, 6.8)  # the least, likeliest and most, in cells
 _CENTRED_SHARE, _NOISY_SHARE, _CUT_SHARE, _RIMLESS_SHARE = 0.6, 0.2, 0.1, 0.75
 _NOISES = (0.08, 1.0)  # in rises between neighbouring cells
 _LEAST_COVER, _FEWEST_POINTS = 0.75, 20

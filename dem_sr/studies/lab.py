@@ -99,7 +99,8 @@ class Lab:
             from dem_sr.training.commands import fit
 
             notes.info("training %s %s", entrant.config, json.dumps(entrant.flags or "").strip('"'))
-            logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+            for library in ("pytorch_lightning", "lightning_fabric"):
+                logging.getLogger(library).setLevel(logging.WARNING)
             flags = self.flags(entrant) | {
                 "data.block": _BLOCK,
                 "trainer.default_root_dir": str(folder),

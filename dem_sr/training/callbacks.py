@@ -153,6 +153,7 @@ class BestWeights(Callback):
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         best = self.folder / "checkpoints" / "best.ckpt"
+        best = best if best.exists() else best.with_stem("last")  # it ended before any validation
         if not (trainer.is_global_zero and best.exists()):
             return
         path = export(best, self.folder / "best.safetensors", overwrite=True)

@@ -34,6 +34,7 @@ class GisrModule(NetworkModule):
         optimizer: The discriminator uses the same kind.
         lr: The network's learning rate.
         discriminator_lr: The discriminator's.
+        discriminator_width: The channels of its first layer.
         weight_decay: Decoupled from the gradient, as in AdamW.
         schedule: "decay" warms up, holds, and falls to zero at the end of the run.
     """
@@ -52,11 +53,12 @@ class GisrModule(NetworkModule):
         optimizer: OptimizerName = "adam",
         lr: float = 2e-4,
         discriminator_lr: float = 2e-4,
+        discriminator_width: int = 64,
         weight_decay: float = 0.0,
         schedule: Schedule = "constant",
     ) -> None:
         super().__init__(network, network_args, optimizer, lr, weight_decay, schedule)
-        self.discriminator = discriminator() if adversarial_weight else None
+        self.discriminator = discriminator(discriminator_width) if adversarial_weight else None
         self.feature_loss: losses.FeatureLoss | None = None
         self.weights = {
             "height": height_weight,

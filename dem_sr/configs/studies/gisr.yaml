@@ -4,7 +4,7 @@ full:
   flags:
     all: {data.coarsening: mean}
 quick:
-  seconds: 8
+  seconds: 15
   side: 192
   places: 4
   flags:
@@ -18,7 +18,9 @@ quick:
       model.schedule: decay
       trainer.gradient_clip_val: 1
       trainer.log_every_n_steps: 5
-    gisr.yaml: {model.network_args: {width: 16, blocks: 2, scaling: detail}}
+    gisr.yaml:
+      model.network_args: {width: 16, blocks: 2, scaling: detail}
+      model.discriminator_width: 8
     srcnn.yaml: {model.network_args: {width: 32}}
     srresnet.yaml: {model.network_args: {width: 16, blocks: 2}}
     tfasr.yaml: {model.network_args: {width: 16, blocks: 2}}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,21 +17,16 @@ from dem_sr.networks.points_terms import STRIDE
 from dem_sr.restore.learned.canvas import Canvas, own_cells, resampled
 from dem_sr.restore.learned.corrector import Corrector, affordable_views
 
-_CLOSEST, _BEST, _WIDEST = 1.8, 4.4, 7.0  # the spacings, in cells, that the network knows
+_CLOSEST, _BEST, _WIDEST = 3.9, 5.0, 6.5  # the spacings, in cells, that the network knows
 _FADE = 4  # cells past the canvas's edge
 _BLOCK = 1024  # canvas cells a side, so that the halo adds little
 
 
 def known_cells(output: Cells, spacing: float) -> Cells:
-    """The output's cells if the network knows points so far apart, else a multiple or a share."""
-    sizes = []
-    for size in output[2:]:
-        apart = spacing / size
-        if apart > _WIDEST:
-            size *= round(apart / _BEST)
-        elif apart < _CLOSEST:
-            size /= np.ceil(_CLOSEST / apart)
-        sizes.append(size)
+    """The output's cells if the network knows points so far apart, and else those it knows best."""
+    sizes = (
+        size if _CLOSEST <= spacing / size <= _WIDEST else spacing / _BEST for size in output[2:]
+    )
     return Cells(output.x, output.y, *sizes)
 
 
@@ -43,7 +39,10 @@ class Corrected(Uncertain):
         self.name, self.is_exact = corrector.name, prior.model.nugget <= LEAST_NUGGET
         self.canvas = Canvas.over(prior.tree, known_cells(output, prior.model.spacing), STRIDE)
         self.views = affordable_views(self.canvas.window.cells)
-        self.block = _BLOCK if self.canvas.cells.width >= output.width else _BLOCK // 2
+        finer = min(
+            output.width / self.canvas.cells.width, output.height / self.canvas.cells.height
+        )
+        self.block = _BLOCK >> min(max(round(math.log2(finer)), 0), 3)
 
     @cached_property
     def footprints(self) -> Footprints:

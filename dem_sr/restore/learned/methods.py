@@ -13,7 +13,8 @@ from dem_sr.interpolators.kriging.prior import prior_model
 from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Kriged, Kriging, Patchwork
 from dem_sr.interpolators.quadtree import Tree
 
-FEWEST_POINTS, _FEWEST_CELLS = 500, 48 * 48
+_FEWEST_POINTS, _FEWEST_CELLS = 500, 48 * 48
+_DENSEST = 0.45  # cells between points; closer, and nothing that the network adds would show
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class GisrPoints(OnCells):
         kriged = Kriging().fit(tree)
         assert isinstance(kriged, Kriged)
         kriged.name = "kriging"
-        if self.is_optional and len(tree.x) < FEWEST_POINTS:
+        is_few = self.is_optional and len(tree.x) < _FEWEST_POINTS
+        if is_few or kriged.model.spacing < _DENSEST * min(self.cells[2:]):
             return kriged
         # Not at the top, so that a small survey pays nothing for the network.
         from dem_sr.restore.learned import contest
