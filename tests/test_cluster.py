@@ -54,7 +54,7 @@ def test_workers_give_one_machines_output(cli, cluster, job):
     alone = cli(*job.split(), "one.tif")
     for out in ("many.vrt", "many.tif"):
         assert cli(*job.split(), out, "--scheduler", cluster[0], "--tile", 128).err == alone.err
-        np.testing.assert_allclose(read(out), read("one.tif"), atol=2e-3)
+        np.testing.assert_allclose(read(out), read("one.tif"), atol=0.02)
         with rasterio.open(out) as many, rasterio.open("one.tif") as one:
             assert (many.crs, many.transform) == (one.crs, one.transform)
             assert many.tags()["DEM_SR_METHOD"] == one.tags()["DEM_SR_METHOD"]

@@ -204,7 +204,7 @@ def test_uncertainty_is_calibrated_and_least_at_the_points(cli):
     ]
     notes = cli("grid", table(points), "out.tif", *words).err
     assert "took that of --like" in notes
-    assert "exponent" in notes
+    assert "expected RMSE" in notes
     assert dem_sr.read("se.tif").grid == dem_sr.read("out.tif").grid
     errors, expected = np.abs(read("out.tif") - truth), read("se.tif")
     assert 0.85 < np.mean((errors < 1.645 * expected)[~known]) < 0.95

@@ -102,6 +102,7 @@ def test_the_dashboard_needs_the_service():
 def test_cedgan_learns_and_validates_beside_the_methods_of_grid(train):
     flags = ["--data.batch_size=8", "--data.epoch_tiles=800", "--trainer.max_epochs=1"]
     flags += ["--model.network_args={width: 16, scaling: tile, mask: true}", "--model.lr=0.01"]
+    flags += ["--model.discriminator_width=8"]
     folder = train("fit", "-c", "cedgan.yaml", *TINY, *flags, "--data.val_tiles=1")
     heights = logged(folder, "train/height_loss")
     assert np.mean(heights[-10:]) < np.mean(heights[:10]) - 0.5

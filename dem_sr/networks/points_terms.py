@@ -32,8 +32,8 @@ def shapes(width: int, depth: int) -> dict[str, tuple[int, ...]]:
 
 
 def reach(depth: int) -> int:
-    """How many cells away an input can bear on a height, in whole blocks."""
-    return STRIDE * (depth + _BLURS + 3)
+    """How many cells away an input bears on a height. From farther, it is lost in rounding."""
+    return STRIDE * max(depth, 8)
 
 
 class Terms:

@@ -10,7 +10,7 @@ import numpy as np
 from dem_sr.interpolators import quadtree, spacing
 from dem_sr.interpolators.kriging.selection import HIDDEN_SHARE
 
-_PITCH = 3.5  # point spacings between tests, so that their holes leave the survey much as it was
+_PITCH = 2.8  # point spacings between tests, so that their holes leave the survey much as it was
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Holdout:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The test points in a box of least x, least y, greatest x and greatest y, and those of
         the points `among` that are still shown."""
-        pitch, (left, top, right, bottom) = _PITCH * self.spacing, box
+        pitch, (left, top, right, bottom) = (_PITCH + self.hidden_share) * self.spacing, box
         xs, ys = (
             np.arange(low + min(pitch, high - low) * rng.random(), high, pitch)
             for low, high in ((left, right), (top, bottom))

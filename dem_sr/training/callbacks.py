@@ -151,7 +151,7 @@ class BestWeights(Callback):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         best = self.folder / "checkpoints" / "best.ckpt"
         best = best if best.exists() else best.with_stem("last")  # it ended before any validation
         if not (trainer.is_global_zero and best.exists()):

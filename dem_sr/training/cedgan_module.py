@@ -25,7 +25,8 @@ class CedganModule(NetworkModule):
         height_weight: Of the logarithm of each tile's RMSE. The paper has no such term.
         adversarial_weight: Of the discriminator's verdict.
         clip: The greatest norm of the generator's gradient.
-        network_args, optimizer, lr, discriminator_lr, weight_decay, schedule: As for `GisrModule`.
+        network_args, optimizer, lr, discriminator_lr, discriminator_width, weight_decay, schedule:
+            As for `GisrModule`.
     """
 
     adam_betas = (0.5, 0.999)
@@ -39,6 +40,7 @@ class CedganModule(NetworkModule):
         optimizer: OptimizerName = "adam",
         lr: float = 2e-4,
         discriminator_lr: float = 2e-4,
+        discriminator_width: int = 64,
         weight_decay: float = 0.0,
         schedule: Schedule = "constant",
         clip: float | None = None,
@@ -47,7 +49,7 @@ class CedganModule(NetworkModule):
         if adversarial_weight <= 0:
             raise DemError("CEDGAN needs a --model.adversarial_weight above 0")
         self.automatic_optimization = False
-        self.discriminator = ConditionalDiscriminator()
+        self.discriminator = ConditionalDiscriminator(discriminator_width)
         self.height_weight, self.adversarial_weight = height_weight, adversarial_weight
         self.discriminator_lr, self.clip = discriminator_lr, clip
 

@@ -1,11 +1,14 @@
-# The CEDGAN paper's experiments. The quick budget also narrows the generator.
+# The CEDGAN paper's experiments. The quick budget also narrows the networks.
 title: CEDGAN's experiments
 quick:
-  seconds: 10
+  seconds: 15
   tiles: 128
   flags:
     all: {data.batch_size: 16, data.val_tiles: 8, trainer.log_every_n_steps: 5}
-    cedgan.yaml: {model.network_args: {width: 24, scaling: tile, mask: true}}
+    cedgan.yaml:
+      model.network_args: {width: 16, scaling: tile, mask: true}
+      model.discriminator_width: 8
+      model.lr: 0.008
 experiments:
   slope:
     kind: tiles

@@ -344,18 +344,6 @@ def krige_block(
 
 
 @compiled
-def krige_points(tree: Tree, model: Model, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Heights at a few places, each from a solve of its own."""
-    heights, here, per_sector = np.empty(len(x)), np.zeros(1), model.per_sector + 2
-    found = np.empty(patches.SECTORS * per_sector, np.int64)
-    for i in range(len(x)):
-        count = patches.gather(tree, x[i], y[i], 0.0, per_sector, found, 1e-300)
-        patch = solve_patch(tree, found[:count], x[i], y[i], model)
-        heights[i] = predict(patch, model, here, here)[0]
-    return heights
-
-
-@compiled
 def hidden_neighbourhoods(
     tree: Tree, tests: np.ndarray, radii: np.ndarray, per_sector: int
 ) -> np.ndarray:

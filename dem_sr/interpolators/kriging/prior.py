@@ -17,7 +17,7 @@ from dem_sr.interpolators.rims import RimFiller
 
 # The network learns the ground's grain itself, and does better from a plain, quick surface.
 _MODEL = Model(
-    1.0, local.POWER, 2.5, 0.0, LEAST_NUGGET, is_guarded=True, is_hasty=True, most=20, per_sector=2
+    1.0, local.POWER, 2.5, 0.0, LEAST_NUGGET, is_guarded=True, is_hasty=True, per_sector=2
 )
 
 

@@ -68,7 +68,9 @@ def resampled(image: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarr
     for axis, places in ((1, cols), (0, rows)):
         taps = np.floor(places).astype(int) + np.arange(-1, 3)[:, None]
         weights = np.expand_dims(keys(places - taps), 2 - axis).astype(image.dtype)
-        image = np.sum(
-            [image.take(t, axis, mode="clip") * w for t, w in zip(taps, weights, strict=True)], 0
-        )
+        total = image.take(taps[0], axis, mode="clip") * weights[0]
+        for tap, weight in zip(taps[1:], weights[1:], strict=True):
+            part = image.take(tap, axis, mode="clip")
+            total += np.multiply(part, weight, out=part)
+        image = total
     return image

@@ -13,15 +13,15 @@ from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators import quadtree, stamps
 from dem_sr.interpolators.interface import Filler
-from dem_sr.interpolators.kriging import local
 from dem_sr.interpolators.kriging.scattered import Patchwork
 from dem_sr.interpolators.kriging.selection import damped_gains
 from dem_sr.restore.learned.corrected import Corrected
 from dem_sr.sampling.holdout import Holdout
+from dem_sr.terrain.windows import dilate
 
 _SITE = 112  # cells a side
-_ROUND, _MOST_SITES, _FEWEST_TESTS = 8, 64, 200
-_SURE, _CONVINCED = 3.5, 1.5  # in standard errors
+_ROUND, _MOST_SITES, _FEWEST_TESTS = 4, 40, 200
+_SURE, _CONVINCED = 2.3, 0.5  # in standard errors
 
 Tests = np.ndarray
 """Rows of: a number for the hidden point, kriging's error, the network's, and a group. Errors in
@@ -91,17 +91,21 @@ def _survey_site(kriged: Patchwork, corrected: Corrected, holdout: Holdout, numb
     xs, ys = canvas.axes(window.grown(-min(4, min(window.shape) // 4)))  # its edges lack neighbours
     box = xs[0], ys[0], xs[-1], ys[-1]
     tests, shown = holdout.draw(box, corrected.points_in(window), np.random.default_rng(number))
+    tests = np.intersect1d(tests, corrected.points_in(window.grown(-1)))
     x, y, z = (column[tests] for column in tree[:3])
     if len(shown) < 30 or not len(tests):
         return np.empty((0, 4))
     rest = quadtree.build(*(column[shown] for column in tree[:3]))
     prior = Patchwork(rest, corrected.prior.model)
-    correction = corrected.corrector(corrected.images(prior, np.arange(len(rest.x)), window))
-    network = local.krige_points(rest, prior.model, x, y)
-    network += stamps.heights_at(correction, *canvas.locate(x, y, window))
-    return np.column_stack(
-        [tests, local.krige_points(rest, kriged.model, x, y) - z, network - z, tests]
+    images = corrected.images(prior, np.arange(len(rest.x)), window)
+    places = canvas.locate(x, y, window)
+    network = stamps.heights_at(images["prior"] + corrected.corrector(images), *places)
+    beside = dilate(stamps.spread(*places, np.ones(len(x)), window.shape) > 0, 2)
+    kriging = stamps.heights_at(
+        Patchwork(rest, kriged.model)(*canvas.axes(window), beside), *places
     )
+    network += corrected.least_share * (kriging - network)
+    return np.column_stack([tests, kriging - z, network - z, tests])
 
 
 def on_voids(ground: Surface, kriging: Filler, network: Filler) -> Verdict:

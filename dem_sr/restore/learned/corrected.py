@@ -12,12 +12,16 @@ from dem_sr.geo.window import Window
 from dem_sr.interpolators import stamps
 from dem_sr.interpolators.interface import Cell, Cells, Filler, Footprints
 from dem_sr.interpolators.kriging.prior import prior_filler
-from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Patchwork, Uncertain
+from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Kriged, Patchwork, Uncertain
 from dem_sr.networks.points_terms import STRIDE
 from dem_sr.restore.learned.canvas import Canvas, own_cells, resampled
 from dem_sr.restore.learned.corrector import Corrector, affordable_views
 
 _CLOSEST, _BEST, _WIDEST = 3.9, 5.0, 6.5  # the spacings, in cells, that the network knows
+_SMALL_JOB, _LARGE_JOB = (0.4, 0.2), (0.2, 0.0)
+"""The share of the usual density of points under which a gap begins, and kriging's share of the
+heights elsewhere. Mixing kriging in gains a little, and costs a second surface."""
+_IN_GAPS = 0.5  # kriging's share there
 _FADE = 4  # cells past the canvas's edge
 _BLOCK = 1024  # canvas cells a side, so that the halo adds little
 
@@ -34,11 +38,14 @@ class Corrected(Uncertain):
     error_share = 1.0
     """Its RMSE at hidden points over that of `kriged`."""
 
-    def __init__(self, prior: Patchwork, output: Cells, corrector: Corrector) -> None:
-        self.prior, self.corrector = prior, corrector
+    def __init__(
+        self, kriged: Kriged, prior: Patchwork, output: Cells, corrector: Corrector
+    ) -> None:
+        self.kriged, self.prior, self.corrector = kriged, prior, corrector
         self.name, self.is_exact = corrector.name, prior.model.nugget <= LEAST_NUGGET
         self.canvas = Canvas.over(prior.tree, known_cells(output, prior.model.spacing), STRIDE)
         self.views = affordable_views(self.canvas.window.cells)
+        self.thin, self.least_share = _SMALL_JOB if self.views > 1 else _LARGE_JOB
         finer = min(
             output.width / self.canvas.cells.width, output.height / self.canvas.cells.height
         )
@@ -67,30 +74,57 @@ class Corrected(Uncertain):
 
     def __call__(self, xs: np.ndarray, ys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         canvas, needed = self.canvas, self.canvas.under(xs, ys)
+        if not (needed.grown(_FADE) & canvas.window).cells:
+            return self.kriged(xs, ys, wanted)
         window = (
             needed.grown(self.corrector.reach + 2).coarser(STRIDE).finer(STRIDE) & canvas.window
         )
-        if not (needed.grown(_FADE) & canvas.window).cells or not len(
-            points := self.points_in(window)
-        ):
-            return self.prior(xs, ys, wanted)
-        images = self.images(self.prior, points, window)
+        points, (cols, rows) = self.points_in(window), canvas.locate(xs, ys, window)
+        lack: np.ndarray | float = 1.0
+        if len(points):
+            images = self.images(self.prior, points, window)
+            own = own_cells(cols, rows, window.shape)
+            heights = images["prior"][own] if own else self.prior(xs, ys, wanted)
+            heights += self._correction(images, points, window, cols, rows)
+            lack = self._lack(images["mask"], cols, rows)
+        else:
+            heights = self.prior(xs, ys, wanted)
+        # Fitted kriging is the safer in wide gaps, and takes over past the canvas.
+        inside = _fade(cols, window.shape[1]) * _fade(rows, window.shape[0])[:, None]
+        share = 1 - inside * (1 - self.least_share) * (1 - _IN_GAPS * lack)
+        if (is_mixed := wanted & (share > 0)).any():
+            kriged = self.kriged(xs, ys, is_mixed)[is_mixed]
+            heights[is_mixed] += share[is_mixed] * (kriged - heights[is_mixed])
+        return heights
+
+    def _correction(
+        self,
+        images: dict[str, np.ndarray],
+        points: np.ndarray,
+        window: Window,
+        cols: np.ndarray,
+        rows: np.ndarray,
+    ) -> np.ndarray:
+        """At the crossings of `cols` and `rows`, and zero at exact points."""
         correction = self.corrector(images, self.views)
-        cols, rows = canvas.locate(xs, ys, window)
         added = resampled(correction, cols, rows)
         if self.is_exact:
-            places = canvas.locate(self.prior.tree.x[points], self.prior.tree.y[points], window)
+            places = self.canvas.locate(
+                self.prior.tree.x[points], self.prior.tree.y[points], window
+            )
             stamps.pin(added, cols, rows, *places, stamps.heights_at(correction, *places))
-        if own := own_cells(cols, rows, window.shape):
-            return images["prior"][own] + added
-        cols, rows = canvas.locate(xs, ys, canvas.window)
-        across, down = _fade(cols, canvas.window.right), _fade(rows, canvas.window.bottom)
-        return self.prior(xs, ys, wanted) + added * across * down[:, None]
+        return added
+
+    def _lack(self, mask: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """From 0 among points to 1 far from any."""
+        usual = STRIDE**2 * math.prod(self.canvas.cells[2:]) / self.prior.model.spacing**2
+        lack = (1 - self.corrector.crowding(mask) / (self.thin * usual)).clip(0) ** 2
+        return resampled(lack, (cols + 0.5) / STRIDE - 0.5, (rows + 0.5) / STRIDE - 0.5).clip(0, 1)
 
 
 def _fade(places: np.ndarray, side: int) -> np.ndarray:
     past = np.maximum(-0.5 - places, places - side + 0.5).clip(0, _FADE) / _FADE
-    return (1 - past**2) ** 2
+    return ((1 - past**2) ** 2).astype(np.float32)
 
 
 @dataclass

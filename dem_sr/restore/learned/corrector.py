@@ -68,7 +68,14 @@ class Corrector:
         hidden = winograd.residual_layers(
             np.ascontiguousarray(features[0]), self.layers, winograd.HARDSWISH
         )
-        has_points = np.add.reduce([mask[0, row::STRIDE] for row in range(STRIDE)])
-        has_points = np.add.reduce([has_points[:, col::STRIDE] for col in range(STRIDE)]) > 0
-        trust = dilate(has_points, _TRUSTED_BLOCKS)[None, :, :, None].astype(np.float32)
+        trust = dilate(_by_block(mask[0]) > 0, _TRUSTED_BLOCKS)[None, :, :, None].astype(np.float32)
         return self.terms.decode(hidden[None], roughness * self.terms.blurred(trust), openness)
+
+    def crowding(self, mask: np.ndarray) -> np.ndarray:
+        """How many points a block has around each block."""
+        return self.terms.blurred(_by_block(mask)[None])[0]
+
+
+def _by_block(image: np.ndarray) -> np.ndarray:
+    rows = np.add.reduce([image[row::STRIDE] for row in range(STRIDE)])
+    return np.add.reduce([rows[:, col::STRIDE] for col in range(STRIDE)])

@@ -58,12 +58,12 @@ class GisrPoints(OnCells):
         is_noisy = kriged.model.nugget > LEAST_NUGGET
         model = prior_model(kriged.model.spacing, kriged.calibration.trial if is_noisy else None)
         prior = Patchwork(tree, model, is_tempered=True)
-        corrected = Corrected(prior, self.cells, Corrector(self.weights or "gisr-points"))
+        corrected = Corrected(kriged, prior, self.cells, Corrector(self.weights or "gisr-points"))
         verdict = contest.on_points(kriged, corrected)
         if self.is_optional and not verdict.is_won:
             kriged.summary = f"{kriged.model_in_words}; {verdict.in_words(False)}"
             return kriged
-        corrected.summary, corrected.kriged = verdict.in_words(True), kriged
+        corrected.summary = verdict.in_words(True)
         corrected.error_share = np.nan_to_num(
             verdict.network_rmse / (verdict.kriging_rmse + 1e-300), nan=1
         )
