@@ -8,7 +8,8 @@ from pathlib import Path
 import laspy
 import numpy as np
 import pytest
-from ground import real, scatter, write, write_table
+from ground import PLACE, real, scatter, write, write_table
+from rasterio import Affine
 from runs import TINY
 
 from dem_sr.networks.weights import SHIPPED
@@ -28,8 +29,9 @@ def files():
     points, _ = scatter(200)
     columns, holed = (points.x, points.y, points.z), real(40, 40)
     holed[10:14, 10:15] = np.nan
-    for name in ("srtm.tif", "dem.tif", "tiles/a.tif", "lidar.tif"):
+    for name in ("srtm.tif", "dem.tif", "tiles/a.tif"):
         write(name, real(40, 40))
+    write("lidar.tif", real(48, 48), PLACE * Affine.scale(0.5))
     for name in ("dems/a.tif", "region/a.tif"):
         write(name, real(160, 200))
     write("holed.tif", holed), Path("parts").mkdir()

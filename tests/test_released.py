@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from ground import dem, rough
 
 import dem_sr
+from dem_sr.networks.registry import restore
 from dem_sr.networks.weights import load_weights
 
 CONFIGS = sorted(Path(__file__).with_name("released").glob("*/*.yaml"))
@@ -15,8 +17,14 @@ CONFIGS = sorted(Path(__file__).with_name("released").glob("*/*.yaml"))
 @pytest.mark.parametrize("suffix", [".ckpt", ".safetensors"])
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_stored_weights_give_the_same_heights(config, suffix):
-    heights = dem_sr.upscale(dem(rough(10, 12)), weights=config.with_suffix(suffix)).heights
-    np.testing.assert_allclose(heights, np.load(config.with_suffix(".npy")), atol=0.02)
+    if config.with_suffix(".npz").exists():  # a network of points, with its inputs
+        stored = {name: torch.tensor(a) for name, a in np.load(config.with_suffix(".npz")).items()}
+        heights = restore(load_weights(config.with_suffix(suffix))).on(stored).detach()
+        expected = stored["heights"]
+    else:
+        heights = dem_sr.upscale(dem(rough(10, 12)), weights=config.with_suffix(suffix)).heights
+        expected = np.load(config.with_suffix(".npy"))
+    np.testing.assert_allclose(heights, expected, atol=0.02)
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)

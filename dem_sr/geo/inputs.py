@@ -84,7 +84,7 @@ def _from_array(array: Any, nodata: Nodata, z_unit: str | None) -> Dem:
     if values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
         raise DemError(f"heights are a 2-D array of numbers, not {values.shape} of {values.dtype}")
     scale, offset = place.pop("scale", 1), place.pop("offset", 0)
-    heights = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
+    heights = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
     with MemoryFile(filename="array.tif") as file:
         with file.open("GTiff", *heights.T.shape, 1, dtype=heights.dtype, **place) as raster:
             raster.scales, raster.offsets = [scale], [offset]

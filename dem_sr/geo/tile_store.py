@@ -42,7 +42,7 @@ def _identity(value: object) -> object:
             }
         )
     if hasattr(value, "__array__"):
-        return hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+        return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
     return repr(value)
 
 

@@ -1,0 +1,82 @@
+# pytorch_lightning==2.6.6
+seed_everything: 0
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: auto
+  num_nodes: 1
+  precision: null
+  logger: false
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 1
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  enable_checkpointing: null
+  enable_progress_bar: false
+  enable_model_summary: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: true
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: null
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  class_path: dem_sr.training.cedgan_module.CedganModule
+  init_args:
+    network: cedgan
+    network_args:
+      width: 4
+      scaling: tile
+      mask: true
+    height_weight: 1.0
+    adversarial_weight: 0.001
+    optimizer: adam
+    lr: 0.05
+    discriminator_lr: 0.0002
+    discriminator_width: 4
+    weight_decay: 0.0
+    schedule: decay
+    clip: 1.0
+data:
+  class_path: dem_sr.training.point_data.PointDataModule
+  init_args:
+    root: null
+    val_root: null
+    test_root: null
+    layout: uniform
+    samples: 100
+    tile: 32
+    echoes: 1
+    shrink: false
+    batch_size: 2
+    epoch_tiles: 8
+    val_tiles: 2
+    test_tiles: null
+    num_workers: 0
+    seed: 0
+    block: null
+init: null
+ckpt_path: null
+weights_only: null

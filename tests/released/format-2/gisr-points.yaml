@@ -1,0 +1,85 @@
+# pytorch_lightning==2.6.6
+seed_everything: 0
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: auto
+  num_nodes: 1
+  precision: null
+  logger: false
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 1
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  enable_checkpointing: null
+  enable_progress_bar: false
+  enable_model_summary: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: true
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: null
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  class_path: dem_sr.training.gisr_module.GisrModule
+  init_args:
+    network: gisr-points
+    network_args:
+      width: 8
+      depth: 1
+    height_loss: relative
+    height_weight: 1.0
+    slope_weight: 0.25
+    regret_weight: 0.0
+    feature_weight: 0.0
+    adversarial_weight: 0.0
+    vgg_weights: timm/vgg16.tv_in1k
+    optimizer: adam
+    lr: 0.05
+    discriminator_lr: 0.0002
+    discriminator_width: 64
+    weight_decay: 0.01
+    schedule: decay
+data:
+  class_path: dem_sr.training.point_data.PointDataModule
+  init_args:
+    root: null
+    val_root: null
+    test_root: null
+    layout: mix
+    samples: 100
+    tile: 32
+    echoes: 4
+    shrink: true
+    batch_size: 2
+    epoch_tiles: 8
+    val_tiles: 2
+    test_tiles: null
+    num_workers: 0
+    seed: 0
+    block: null
+init: null
+ckpt_path: null
+weights_only: null
