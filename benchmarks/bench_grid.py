@@ -125,20 +125,20 @@ def coverage():
     )
 
 
-def _whole_command(side, share, repeats):
+def _whole_command(side, share, repeats, method):
     with tempfile.TemporaryDirectory() as folder:
         points, _, _ = survey(mirrored(side), share)
         table, out = written(Path(folder, "points.csv"), points), Path(folder, "out.tif")
-        seconds, memory = command([*PROGRAM, "grid", table, out], out, repeats)
-        print(f"{len(points):,} points, no options: {seconds:.2f} s, {memory:.0f} MiB")
+        seconds, memory = command([*PROGRAM, "grid", table, out, "--method", method], out, repeats)
+        print(f"{len(points):,} points, {method}: {seconds:.2f} s, {memory:.0f} MiB")
 
 
 def few_points():
-    _whole_command(100, 0.03, 4)
+    _whole_command(100, 0.03, 4, "auto")
 
 
 def thirty_million():
-    _whole_command(7746, 0.5, 1)
+    _whole_command(7746, 0.5, 1, "kriging")
 
 
 run_parts(libraries, gdal_grid, lm_epoch, coverage, few_points, thirty_million)

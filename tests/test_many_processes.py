@@ -23,6 +23,7 @@ GISR = ["-c", "gisr.yaml", *NARROW, "--model.feature_weight=0"]
 
 def start(*words, program=("-m", "dem_sr"), **settings):
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | settings
+    environment.pop("WANDB_SERVICE", None)  # this process's, which would outlive a killed run
     command = [sys.executable, *program, *map(str, words)]
     return subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True

@@ -140,7 +140,10 @@ def test_the_shipped_networks_turn_with_the_ground(name):
     )
 
 
-@pytest.mark.parametrize("name", registry.NETWORKS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(n, marks=[pytest.mark.slow] * (n == "gisr-fast")) for n in registry.NETWORKS],
+)
 def test_exports_equal_the_checkpoint(cli, name):
     network = disturbed(name)
     state = {f"network.{key}": value for key, value in network.state_dict().items()}

@@ -19,7 +19,7 @@ def print_json(facts: dict[str, Any]) -> None:
 
 def print_facts(facts: Iterable[tuple[str, object]], digits: int = 4) -> None:
     lines = [(name, _text(value, digits)) for name, value in facts]
-    width = max(len(name) for name, _ in lines) + 1
+    width = max(8, *(len(name) + 1 for name, _ in lines))
     print(*(f"{name:{width}}{text}" for name, text in lines), sep="\n")
 
 
