@@ -57,9 +57,8 @@ def test_neighbours_on_a_track_do_not_flatter_the_score():
     )
     like = dem(truth, Affine.scale(30, -30), None)
     true_error = rmse(dem_sr.grid(points, like=like, method="kriging").heights - truth)
-    assert (
-        0.5 < errors_of(dem_sr.compare(points, methods=["kriging"]))["kriging"] / true_error < 2
-    )
+    expected = errors_of(dem_sr.compare(points, methods=["kriging"]))["kriging"]
+    assert 0.9 < expected / true_error < 2
 
 
 def test_filling_is_compared_too():
