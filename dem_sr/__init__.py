@@ -52,3 +52,7 @@ if TYPE_CHECKING:
     from dem_sr.training.commands import validate as validate
 else:
     __getattr__ = finder(__name__, _HOMES)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -88,5 +88,5 @@ def find_offset(dem: Surface, cols: np.ndarray, rows: np.ndarray, z: np.ndarray)
         np.divide(dem.grid.cell_metres(), dem.grid.res),
     )
     east, north = np.array([[a * width, b * height], [d * width, e * height]]) @ shift
-    remaining = float((left - up * is_vertical).std() if is_vertical else _rms(left)) / _rms(plain)
+    remaining = float(left.std() if is_vertical else _rms(left)) / _rms(plain)
     return Offset(float(east), float(north), up, remaining, is_horizontal, bool(is_vertical))

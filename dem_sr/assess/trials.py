@@ -20,7 +20,7 @@ from dem_sr.geo.window import Window
 from dem_sr.interpolators import quadtree
 from dem_sr.restore.survey import Survey
 from dem_sr.sampling import layouts
-from dem_sr.sampling.coarsen import Sampling, coarsen
+from dem_sr.sampling.coarsen import coarsen
 from dem_sr.sampling.holdout import Holdout
 
 Entrants = Mapping[str, Mapping[str, Any]]
@@ -32,9 +32,8 @@ _MOST_CELLS = 1_000_000
 
 @dataclass
 class Trial:
-    """What was hidden, and each method's answer. Positions are in the cells of `grid`."""
+    """What was hidden, and each method's answer. Positions are in the surfaces' cells."""
 
-    grid: Grid
     truth: Dem | None
     how: str
     cols: np.ndarray
@@ -87,7 +86,7 @@ def _on_cells(
     **common: Any,
 ) -> Trial:
     rows, cols = np.nonzero(hidden)
-    trial = Trial(truth.grid, truth, how, cols + 0.5, rows + 0.5, truth.heights[hidden])
+    trial = Trial(truth, how, cols + 0.5, rows + 0.5, truth.heights[hidden])
     trial.surfaces = _run(
         job, source, source.part(source.busiest(16 if common else 48)), entrants, trial, **common
     )
@@ -95,16 +94,18 @@ def _on_cells(
     return trial
 
 
-def coarsened(truth: Dem, scale: int, how: Sampling) -> tuple[Dem, Dem]:
-    """The coarse raster, and the truth cut to whole coarse cells."""
+def coarsened(truth: Dem, scale: int) -> tuple[Dem, Dem]:
+    """The raster of cell means, and the truth cut to whole coarse cells."""
     truth = truth.part(Window(0, 0, *(side - side % scale for side in truth.grid.shape)))
     if min(truth.grid.shape) < 6 * scale:
         raise DemError(f"a test at x{scale} needs a raster of {6 * scale} cells a side")
-    return Dem(coarsen(truth.heights, scale, how), truth.grid.finer(1 / scale), truth.z_unit), truth
+    return Dem(
+        coarsen(truth.heights, scale, "mean"), truth.grid.finer(1 / scale), truth.z_unit
+    ), truth
 
 
 def upscaling(dem: Dem, entrants: Entrants, scale: int) -> Trial:
-    coarse, truth = coarsened(dem, scale, "mean")
+    coarse, truth = coarsened(dem, scale)
     if np.isnan(coarse.heights).all():
         raise DemError(f"the raster has no {scale} x {scale} cells without a void. Try --job fill.")
     how = (
@@ -136,9 +137,8 @@ def gridding(survey: Survey, entrants: Entrants, rng: np.random.Generator) -> Tr
     how = ""
     if len(x) > _MOST_POINTS:
         reach = np.maximum(np.abs(x - np.median(x)), np.abs(y - np.median(y)))
-        x, y, z = (
-            column[np.argpartition(reach, _MOST_POINTS)[:_MOST_POINTS]] for column in (x, y, z)
-        )
+        nearest = np.argpartition(reach, _MOST_POINTS)[:_MOST_POINTS]
+        x, y, z = x[nearest], y[nearest], z[nearest]
         how = f" The {_MOST_POINTS:,} points nearest the middle were used."
     tree = quadtree.build(x, y, z)
     left, top, right, bottom = tree.boxes[0]
@@ -150,7 +150,7 @@ def gridding(survey: Survey, entrants: Entrants, rng: np.random.Generator) -> Tr
     cols, rows = grid.in_cells(tree.x, -tree.y)
 
     holdout, everything = Holdout(tree, survey.spacing), np.arange(len(tree.x))
-    trial, tested = Trial(grid, None, "", cols, rows, tree.z), np.empty(0, int)
+    trial, tested = Trial(None, "", cols, rows, tree.z), np.empty(0, int)
     errors: dict[str, list[np.ndarray]] = {name: [] for name in entrants}
     for _ in range(_MOST_FOLDS):
         tests, shown = holdout.draw((left, top, right, bottom), everything, rng)

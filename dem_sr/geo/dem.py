@@ -86,8 +86,8 @@ class Surface(ABC):
     def busiest(self, side: int) -> Window:
         """A window of up to `side` cells each way, around ground with relief, near the middle."""
         middle = np.array(self.grid.shape) / 2
-        centres = [np.add(w[:2], w[2:]) / 2 for w in self.sample] or [middle]
         if not _has_relief(self.read(Window.square(int(middle[0]), int(middle[1]), 1).grown(16))):
+            centres = [np.add(w[:2], w[2:]) / 2 for w in self.sample] or [middle]
             middle = min(centres, key=lambda centre: np.abs(centre - middle).sum())
         top, left = np.clip(middle - side / 2, 0, np.maximum(np.subtract(self.grid.shape, side), 0))
         return Window.square(int(top), int(left), side) & self.grid.window

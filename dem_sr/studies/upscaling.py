@@ -82,7 +82,7 @@ def _score(entrant: Entrant, weights: Path | None, places: list[Dem]) -> Result:
     rows: list[dict[str, float]] = []
     shown: Result = {}
     for place in places:
-        coarse, truth = coarsened(place, entrant.scale, "mean")
+        coarse, truth = coarsened(place, entrant.scale)
         if not rows:  # so that loading is not in the time
             timed(upscale, coarse.part(coarse.busiest(16)), options)
         fine, seconds = timed(upscale, coarse, options)
