@@ -56,7 +56,6 @@ Part = str | Table | Picture | Slider
 class Page:
     title: str
     verdict: str
-    command: str = ""
     sections: dict[str, list[Part]] = field(default_factory=dict)
 
     def write(self, path: Location) -> None:

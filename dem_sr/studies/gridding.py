@@ -70,7 +70,7 @@ def run(experiment: Experiment, lab: Lab) -> list[Part]:
             else {"share": experiment.points}
         )
         points = cast(Points, sample(truth, pattern=pattern, **size))
-        hidden = np.isfinite(truth.heights)
+        ground, hidden = fingerprint([truth]), np.isfinite(truth.heights)
         hidden[
             tuple(axis.astype(int) for axis in truth.grid.in_cells(points.x, points.y)[::-1])
         ] = False
@@ -84,7 +84,7 @@ def run(experiment: Experiment, lab: Lab) -> list[Part]:
                 "parameters": parameters,
                 "weights": lab.weights(entrant),
             }
-            key = "gridding", options, pattern, size, fingerprint([truth])
+            key = "gridding", options, pattern, size, ground
             try:
                 heights = lab.kept(key, partial(_gridded, points, truth, options))["heights"]
             except DemError as error:
@@ -141,7 +141,8 @@ def _on_equal_terms(runs: list[_Run]) -> list[_Run]:
     cases = [
         {(r.place, r.pattern, r.variant) for r in own} for own in _grouped(runs, "row").values()
     ]
-    return [r for r in runs if (r.place, r.pattern, r.variant) in set.intersection(*cases)]
+    shared = set.intersection(*cases)
+    return [r for r in runs if (r.place, r.pattern, r.variant) in shared]
 
 
 def _by_class(runs: list[_Run], places: dict[str, Dem]) -> list[Part]:

@@ -31,10 +31,11 @@ _MAPS = 8
 def run(experiment: Experiment, lab: Lab) -> list[Part]:
     regions, rows = lab.regions(experiment.is_transfer), []
     paths = {name: lab.weights(entrant) for name, entrant in experiment.rows.items()}
+    ground = fingerprint(regions)
     for name, path in paths.items():
         if path is None:
             raise DemError(f"the row {name} needs a config or weights")
-        key = "tiles", runs.label(path), lab.budget.tiles, fingerprint(regions)
+        key = "tiles", runs.label(path), lab.budget.tiles, ground
         result = lab.kept(key, partial(_score, path, regions, lab.budget.tiles))
         pooled = {method: float(np.sqrt(np.mean(result[method] ** 2))) for method in _METHODS}
         rows.append(

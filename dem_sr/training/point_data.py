@@ -32,7 +32,7 @@ class PointDataModule(GroundDataModule):
 
     Args:
         layout: "uniform" and "random" are CEDGAN's patterns. "mix" draws random, clustered,
-            lattice, track and contour surveys of any density, some noisy, and rasters with voids.
+            lattice, track and contour surveys, some noisy, and rasters with voids.
         samples: The points in a tile, or a list from which each batch draws one. "uniform" needs
             squares, such as 36 to 196. "mix" does not use it.
         tile: A tile's side, in cells, from 32: a multiple of 8, or of 4 for "mix".
