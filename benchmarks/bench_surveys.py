@@ -13,7 +13,7 @@ from common import rmse, run_parts, survey, terrains, written
 
 import dem_sr
 from dem_sr.geo.lookup import bilinear
-from dem_sr.terrain.hydrology import sink_depths
+from dem_sr.terrain.flow import sink_depths
 
 
 def _gmt(points, grid):

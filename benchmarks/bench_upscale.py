@@ -10,7 +10,7 @@ from common import GEOTIFF, PROGRAM, command, mirrored, placed, run_parts, saved
 import dem_sr
 from dem_sr.restore.methods import UPSCALERS
 from dem_sr.sampling.coarsen import coarsen
-from dem_sr.terrain.hydrology import sink_depths
+from dem_sr.terrain.flow import sink_depths
 
 
 def _speed(side, repeats):

@@ -90,3 +90,9 @@ def test_each_enclosed_void_belongs_to_one_block(seed):
         window, ours = voids_starting_in(block, raster, lambda w: voids[w.within(raster)], False)
         owners[window.within(raster)] += ours
     np.testing.assert_array_equal(owners, binary_fill_holes(~voids) & voids)
+
+
+def test_a_raster_without_enclosed_voids_is_copied_and_nothing_is_fitted(cli):
+    heights = np.where(disc((96, 120), 45), real(), np.nan)
+    assert "expected" not in cli("fill", write("in.tif", heights), "out.tif").err
+    np.testing.assert_array_equal(read("out.tif"), heights)

@@ -254,3 +254,14 @@ def test_the_rounding_step_is_found_from_any_datum(step):
     heights = (np.round(rough() / 20 / step) * step + 1234.567).astype("float32")
     assert rounding_step(heights) == pytest.approx(step, rel=1e-2)
     assert rounding_step(np.random.default_rng(0).normal(0, 50, 500)) == 0
+
+
+def test_a_forked_process_can_write_after_its_parent_has():
+    write("in.tif", np.tile(real(), (3, 3)))
+    script = """import multiprocessing, dem_sr
+def job(out): dem_sr.upscale("in.tif", out, method="bicubic")
+job("parent.tif")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(job, ["child.tif"]).get(60)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    np.testing.assert_array_equal(read("child.tif"), read("parent.tif"))

@@ -101,6 +101,39 @@ def test_a_valley_drains_down_its_floor(cli):
     assert len(shapes("none.geojson")[0]) == 0
 
 
+@pytest.mark.parametrize(
+    ("place", "crs", "east_fall"),
+    [(PLACE, "EPSG:32633", 0.3), (Affine(0.001, 0, 10, 0, -0.001, 60), "EPSG:4326", 0.1)],
+)
+def test_water_takes_the_steepest_way_and_not_the_lowest_corner(place, crs, east_fall):
+    rows, cols = np.indices((30, 20))
+    cells = terrain.accumulation(dem(100 - rows - east_fall * cols, place, crs)).heights
+    np.testing.assert_array_equal(cells[:-1], rows[:-1] + 1)
+
+
+def test_cells_that_narrow_with_latitude_turn_the_flow():
+    rows, cols = np.indices((30, 20))
+    north = dem(100 - rows - 0.5 * cols, Affine(0.001, 0, 10, 0, -0.001, 82), "EPSG:4326")
+    np.testing.assert_array_equal(terrain.accumulation(north).heights[:, :-1], cols[:, :-1] + 1)
+
+
+def test_streams_end_at_the_sea_and_holes_are_named(cli):
+    rows, cols = np.indices((90, 41))
+    heights = np.where(rows < 50, 60 + np.abs(cols - 20) - 0.1 * rows, 0.0)
+    heights[5, 3] = np.nan
+    printed = cli("terrain", "drainage", write("in.tif", heights), "out.gpkg", "--threshold", 300)
+    (stream,), _ = shapes("out.gpkg")
+    assert stream.coords[-1] == PLACE * (20.5, 50.5)
+    assert "1,640 level cell(s)" in printed.err
+    assert "1 void cell(s)" in printed.err
+
+
+def test_a_contour_of_zero_is_no_sea():
+    rows, cols = np.indices((60, 41))
+    below = terrain.accumulation(dem(np.round(3 * np.abs(cols - 20) - 0.3 * rows + 6))).heights
+    assert np.isfinite(below).all()
+
+
 @needs_gdal
 @pytest.mark.parametrize("place", [(PLACE, "EPSG:32633"), (EQUATOR, "EPSG:4326")])
 def test_contours_equal_gdal_contours_across_blocks(cli, monkeypatch, place):

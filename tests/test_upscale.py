@@ -11,7 +11,7 @@ from dem_sr import DemError, Grid, upscale
 from dem_sr.geo.window import Window
 from dem_sr.networks.registry import build
 from dem_sr.networks.weights import Facts, Weights, load_weights
-from dem_sr.restore.fast import _Job
+from dem_sr.restore.fast import FastUpscaler, _Job
 from dem_sr.restore.methods import UPSCALERS
 
 
@@ -159,7 +159,8 @@ def test_the_rim_of_a_void_is_restored_nearly_as_well():
 
 
 def test_numpy_and_torch_run_the_same_network():
-    job, window = _Job(load_weights("gisr-fast"), dem(holed(rough())), 4), Window(3, 0, 37, 33)
+    upscaler = FastUpscaler("", load_weights("gisr-fast"), "cpu")
+    job, window = _Job(upscaler, dem(holed(rough())), 4), Window(3, 0, 37, 33)
     by_numpy, by_torch = (job.restore(run, window) for run in (job.in_numpy, job.in_torch("cpu")))
     known = spread(np.isfinite(holed(rough())[3:37, :33]))
     np.testing.assert_allclose(by_numpy[known], by_torch[known], atol=2e-3)

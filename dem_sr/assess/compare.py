@@ -15,7 +15,7 @@ from dem_sr.assess import trials
 from dem_sr.assess.agreement import raster_figures
 from dem_sr.assess.sources import Either, given, name_of, open_either
 from dem_sr.assess.trials import Entrants, Trial
-from dem_sr.errors import DemError, notes
+from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import Location
@@ -103,9 +103,9 @@ def _entrants(job: str, methods: Sequence[str] | None, files: list[Location]) ->
     entrants: dict[str, dict[str, Any]] = {}
     for name in methods or [name for name in registry if name not in _NOT_BY_DEFAULT[job]]:
         find(registry, name)
-        entrants[name] = {"method": name} | (
-            {"parameters": _BUDGETS[name]} if name in _BUDGETS else {}
-        )
+        entrants[name] = {"method": name}
+        if name in _BUDGETS:
+            entrants[name]["parameters"] = _BUDGETS[name]
     for path in files:
         network = load_weights(path).facts.network
         name = f"{network} ({Path(path).name})"
@@ -118,11 +118,9 @@ def _trial(
     data: Surface | Points, job: str, entrants: Entrants, scale: int, rng: np.random.Generator
 ) -> Trial:
     if isinstance(data, Points):
-        survey = Survey(points := placed(data, None, None))
-        if fault := survey.fault():
-            raise DemError(f"{points.reading.source}: {fault}")
-        for doubt in points.reading.doubts + survey.doubts():
-            notes.warning("%s: %s", points.reading.source, doubt)
+        survey = Survey(placed(data, None, None))
+        survey.refuse_if_faulty()
+        survey.note_doubts()
         return trials.gridding(survey, entrants, rng)
     part = data.part(data.busiest(_SIDES[job]))
     trial = (

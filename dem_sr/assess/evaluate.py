@@ -21,7 +21,6 @@ from dem_sr.geo.warp import Averaged
 from dem_sr.geo.window import Window
 from dem_sr.metrics.errors import thinned
 from dem_sr.report.page import Page, Table, check_report
-from dem_sr.terrain.hydrology import drainage_agreement
 from dem_sr.terrain.relief import slope_surface
 
 _MUCH_FINER = 1.4
@@ -145,6 +144,8 @@ def _apart(dem: Surface) -> DemError:
 
 
 def _on_cells(dem: Surface, truth: Surface, gain: float, border: int) -> _Findings:
+    from dem_sr.terrain.flow import drainage_agreement  # pyflwdir is slow to import
+
     if bool(dem.grid.crs) != bool(truth.grid.crs):
         notes.warning("one raster has no CRS, so took it to be the other's")
     z_range = np.multiply(truth.z_range or (0, 1), gain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any
 
 from dem_sr.assess.raster_facts import raster_facts
@@ -18,8 +19,8 @@ def inspect(path: Location, **reading: Any) -> dict[str, Any]:
     if is_raster(path, reading := given(reading)):
         if is_set(path):
             raise DemError(f"{path} is several rasters. Inspect one of them.")
-        with RasterFile(path, **reading) as raster:
-            return raster_facts(raster)
+        with ExitStack() as stack:
+            return raster_facts(RasterFile(path, **reading, keep=stack))
     return _point_facts(read_points(path, **reading))
 
 

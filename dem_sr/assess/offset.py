@@ -32,10 +32,8 @@ class Offset:
     def in_words(self, unit: str) -> str:
         parts = []
         if self.is_horizontal:
-            east, north = (
-                ("east" if self.east > 0 else "west"),
-                ("north" if self.north > 0 else "south"),
-            )
+            east = "east" if self.east > 0 else "west"
+            north = "north" if self.north > 0 else "south"
             parts += [f"{abs(self.east):.3g} m {east} and {abs(self.north):.3g} m {north} of"]
         if self.is_vertical:
             parts += [f"{abs(self.up):.3g} {unit} {'above' if self.up > 0 else 'below'}"]
@@ -53,12 +51,8 @@ def find_offset(dem: Surface, cols: np.ndarray, rows: np.ndarray, z: np.ndarray)
     for _ in range(_MOST_ROUNDS):
         places = np.array([cols, rows]) + shift[:, None] + steps
         here, *beside = bilinear(dem, places[:, 0].ravel(), places[:, 1].ravel()).reshape(5, -1)
-        terms = np.column_stack([beside[0] - beside[1], beside[2] - beside[3], here - z]) / (
-            2,
-            2,
-            1,
-        )
-        terms = terms[np.isfinite(terms).all(1)]
+        terms = np.column_stack([beside[0] - beside[1], beside[2] - beside[3], here - z])
+        terms = terms[np.isfinite(terms).all(1)] / (2, 2, 1)
         if len(terms) < _FEWEST_PLACES:
             break
         away = np.abs(terms[:, 2] - np.median(terms[:, 2]))
@@ -69,7 +63,7 @@ def find_offset(dem: Surface, cols: np.ndarray, rows: np.ndarray, z: np.ndarray)
         inverse = np.linalg.inv(slopes.T @ slopes + np.eye(2) * (1e-3 * errors @ errors + 1e-9))
         move = -inverse @ slopes.T @ errors
         shift, doubt = shift + move, np.sqrt(np.diag(inverse)) * _rms(errors + slopes @ move)
-        if np.abs(move).max() < 1e-3:
+        if (np.abs(move) < np.maximum(doubt / 4, 1e-3)).all():
             break
 
     errors = np.array([bilinear(dem, cols + x, rows + y) - z for x, y in (np.zeros(2), shift)])
@@ -80,13 +74,10 @@ def find_offset(dem: Surface, cols: np.ndarray, rows: np.ndarray, z: np.ndarray)
     is_horizontal = bool(is_sure and moved.std() < _WORTH_TELLING * plain.std())
     left = moved if is_horizontal else plain
     up = float(left.mean())
-    is_vertical = abs(up) > _SURE * left.std() / len(
-        left
-    ) ** 0.5 and left.std() < _WORTH_TELLING * _rms(left)
-    (a, b, _, d, e, _), (width, height) = (
-        dem.grid.transform[:6],
-        np.divide(dem.grid.cell_metres(), dem.grid.res),
-    )
+    is_raised = abs(up) > _SURE * left.std() / len(left) ** 0.5
+    is_vertical = is_raised and left.std() < _WORTH_TELLING * _rms(left)
+    a, b, _, d, e, _ = dem.grid.transform[:6]
+    width, height = np.divide(dem.grid.cell_metres(), dem.grid.res)
     east, north = np.array([[a * width, b * height], [d * width, e * height]]) @ shift
     remaining = float(left.std() if is_vertical else _rms(left)) / _rms(plain)
     return Offset(float(east), float(north), up, remaining, is_horizontal, bool(is_vertical))

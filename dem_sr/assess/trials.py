@@ -16,11 +16,10 @@ from dem_sr.geo.dem import Dem
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.lookup import bilinear
 from dem_sr.geo.points import Points
-from dem_sr.geo.window import Window
 from dem_sr.interpolators import quadtree
 from dem_sr.restore.survey import Survey
 from dem_sr.sampling import layouts
-from dem_sr.sampling.coarsen import coarsen
+from dem_sr.sampling.coarsen import Coarsened
 from dem_sr.sampling.holdout import Holdout
 
 Entrants = Mapping[str, Mapping[str, Any]]
@@ -87,21 +86,18 @@ def _on_cells(
 ) -> Trial:
     rows, cols = np.nonzero(hidden)
     trial = Trial(truth, how, cols + 0.5, rows + 0.5, truth.heights[hidden])
-    trial.surfaces = _run(
-        job, source, source.part(source.busiest(16 if common else 48)), entrants, trial, **common
-    )
+    sample = source.part(source.busiest(16 if common else 48))
+    trial.surfaces = _run(job, source, sample, entrants, trial, **common)
     trial.errors = {name: dem.heights[hidden] - trial.z for name, dem in trial.surfaces.items()}
     return trial
 
 
 def coarsened(truth: Dem, scale: int) -> tuple[Dem, Dem]:
     """The raster of cell means, and the truth cut to whole coarse cells."""
-    truth = truth.part(Window(0, 0, *(side - side % scale for side in truth.grid.shape)))
     if min(truth.grid.shape) < 6 * scale:
         raise DemError(f"a test at x{scale} needs a raster of {6 * scale} cells a side")
-    return Dem(
-        coarsen(truth.heights, scale, "mean"), truth.grid.finer(1 / scale), truth.z_unit
-    ), truth
+    coarse = Coarsened(truth, scale)
+    return coarse.load(), truth.part(coarse.covered)
 
 
 def upscaling(dem: Dem, entrants: Entrants, scale: int) -> Trial:
@@ -144,9 +140,8 @@ def gridding(survey: Survey, entrants: Entrants, rng: np.random.Generator) -> Tr
     left, top, right, bottom = tree.boxes[0]
     cell = max(survey.spacing / 2.5, ((right - left) * (bottom - top) / _MOST_CELLS) ** 0.5)
     shape = int((bottom - top) / cell) + 3, int((right - left) / cell) + 3
-    grid = Grid(
-        shape, Affine(cell, 0, left - cell, 0, -cell, cell - top)
-    )  # the frame's y runs south
+    place = Affine(cell, 0, left - cell, 0, -cell, cell - top)  # the frame's y runs south
+    grid = Grid(shape, place)
     cols, rows = grid.in_cells(tree.x, -tree.y)
 
     holdout, everything = Holdout(tree, survey.spacing), np.arange(len(tree.x))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace, _MutuallyExclusiveGroup
 from typing import Any
 
 from dem_sr.restore.methods import GRIDDERS
@@ -50,6 +50,17 @@ def add_output(parser: ArgumentParser) -> None:
     group.add_argument("--driver", metavar="NAME", help="the output's format, such as COG")
     group.add_argument("--co", action=_Collect, metavar="NAME=VALUE", help="a GDAL creation option")
     add_overwrite(parser)
+
+
+def add_size(parser: ArgumentParser) -> _MutuallyExclusiveGroup:
+    """Returns the flags of which only one may be given."""
+    parser.add_argument("--dst-crs", metavar="CRS", help="the output's, such as EPSG:32633")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument(
+        "--res", type=float, metavar="SIZE", help="the cell size, in the CRS's unit or in metres"
+    )
+    size.add_argument("--like", metavar="RASTER", help="take this raster's grid and CRS")
+    return size
 
 
 def add_gridder(parser: ArgumentParser) -> None:

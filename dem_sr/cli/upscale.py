@@ -14,10 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_output(parser)
     options.add_preview(parser)
     options.add_cluster(parser)
-    size = parser.add_mutually_exclusive_group()
+    size = options.add_size(parser)
     size.add_argument("--scale", type=float, metavar="N", help="how many times finer (4)")
-    size.add_argument("--res", type=float, metavar="SIZE", help="the cell size, in CRS units")
-    size.add_argument("--like", metavar="RASTER", help="take this raster's grid and CRS")
     parser.add_argument("--method", metavar="NAME", help=f"{', '.join(UPSCALERS)} (the first)")
     parser.add_argument("--weights", metavar="FILE", help="your own .ckpt or .safetensors")
     parser.add_argument(

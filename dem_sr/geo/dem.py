@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dem_sr.errors import DemError
-from dem_sr.geo.grid import Grid
+from dem_sr.geo.grid import Cell, Grid
 from dem_sr.geo.rounding import rounding_step
 from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
@@ -61,7 +61,7 @@ class Surface(ABC):
         return []
 
     @property
-    def cell(self) -> tuple[float, float]:
+    def cell(self) -> Cell:
         """A cell's width and height at the middle, in the unit of the heights."""
         width, height = (side / self.unit_metres for side in self.grid.cell_metres())
         return width, height
@@ -77,10 +77,8 @@ class Surface(ABC):
         low = high = np.nan
         for block in self.grid.window.blocks(1024, 1024):
             heights = self.read(block)
-            low, high = (
-                np.fmin.reduce(heights, None, initial=low),
-                np.fmax.reduce(heights, None, initial=high),
-            )
+            low = np.fmin.reduce(heights, None, initial=low)
+            high = np.fmax.reduce(heights, None, initial=high)
         return (float(low), float(high)) if low <= high else None
 
     def busiest(self, side: int) -> Window:

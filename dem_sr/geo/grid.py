@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -17,6 +18,12 @@ from dem_sr.geo.window import Window
 
 if TYPE_CHECKING:
     from pyproj import Transformer
+
+Bounds = Sequence[float]
+"""Left, bottom, right, top."""
+
+Cell = tuple[float, float]
+"""A width and a height."""
 
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438  # WGS 84
 

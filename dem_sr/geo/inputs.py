@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, overload
@@ -26,22 +26,25 @@ Source: TypeAlias = "Location | Dem | np.ndarray | DataArray"
 Options = ParamSpec("Options")
 
 
+@contextmanager
 def open_surface(
     source: Source,
     bidx: int | None = None,
     layer: str | None = None,
     nodata: Nodata = None,
     z_unit: str | None = None,
-) -> AbstractContextManager[Surface]:
+) -> Iterator[Surface]:
     """A job's input, provided that it has heights. The options are those of `RasterFile`."""
-    if isinstance(source, str | os.PathLike):
-        if is_set(source):
-            return nullcontext(Mosaic(source, bidx, layer, nodata, z_unit))
-        return RasterFile(source, bidx, layer, nodata, z_unit).for_use()
-    dem = source if isinstance(source, Dem) else _from_array(source, nodata, z_unit)
-    if np.isnan(dem.heights).all():
-        raise DemError("the DEM has no valid cell: all of it is void")
-    return nullcontext(dem)
+    if is_set(source):
+        yield Mosaic(str(source), bidx, layer, nodata, z_unit)
+    elif isinstance(source, str | os.PathLike):
+        with ExitStack() as stack:
+            yield RasterFile(source, bidx, layer, nodata, z_unit, keep=stack).for_use()
+    else:
+        dem = source if isinstance(source, Dem) else _from_array(source, nodata, z_unit)
+        if np.isnan(dem.heights).all():
+            raise DemError("the DEM has no valid cell: all of it is void")
+        yield dem
 
 
 def read(

@@ -74,10 +74,7 @@ class Output:
             if self.path is None:
                 heights = np.empty(grid.shape, np.float32)
                 for window, values in counted:
-                    is_shade = values.dtype == np.uint8  # and then 0 is void
-                    heights[window.within(grid.window)] = (
-                        np.where(values, values, np.nan) if is_shade else values
-                    )
+                    heights[window.within(grid.window)] = values
                 return Dem(heights, grid, z_unit)
             write_raster(Path(self.path), grid, counted, z_unit, _named(tags), self.driver, self.co)
             return Path(self.path)

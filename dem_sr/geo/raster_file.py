@@ -14,6 +14,7 @@ import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
+from dem_sr.cores import usable_cores
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
@@ -27,10 +28,16 @@ Nodata = float | Literal["none"] | None
 MOST_CELLS = 200_000_000_000
 """The largest raster read or written. A 10 m DEM of Europe has half as many."""
 
+_FIRST_PROCESS = os.getpid()
+
 
 def gdal_settings() -> rasterio.Env:
     """GDAL's default cache is a share of the machine's memory; streaming needs far less."""
-    return rasterio.Env(GDAL_CACHEMAX=128 * 2**20, GTIFF_REPORT_COMPD_CS=True)
+    # A forked process inherits GDAL's pool without its threads, and would wait on it for ever.
+    threads = usable_cores() if os.getpid() == _FIRST_PROCESS else 1
+    return rasterio.Env(
+        GDAL_CACHEMAX=128 * 2**20, GDAL_NUM_THREADS=threads, GTIFF_REPORT_COMPD_CS=True
+    )
 
 
 @contextmanager
@@ -64,15 +71,14 @@ def refuse_huge(name: Location, grid: Grid, way_out: str) -> None:
 class RasterFile(Surface):
     """One band of a raster, decoded to heights. Opening it reads it once, to find its voids.
 
-    Inside `with`, one handle serves all threads. Outside, each read opens the file, which suits
-    collections of thousands of files and forked workers.
-
     Args:
         bidx: The band, counted from 1.
         layer: The variable, in a file that holds several.
         nodata: A stored value that is void, besides the declared one, or "none". Either turns
             off the search for undeclared markers.
         z_unit: The unit of the heights, if the file does not say or is wrong.
+        keep: Until this closes, one handle and its cache serve all threads. Without it, each read
+            opens the file, which suits collections of thousands of files and forked workers.
     """
 
     def __init__(
@@ -82,12 +88,14 @@ class RasterFile(Surface):
         layer: str | None = None,
         nodata: Nodata = None,
         z_unit: str | None = None,
+        keep: ExitStack | None = None,
     ) -> None:
         self.path, self.bidx = _choose_layer(os.fspath(path), layer), 1 if bidx is None else bidx
         self.doubts: list[str] = []
         self.sentinels: list[float] = [] if nodata is None or nodata == "none" else [nodata]
-        self._kept: tuple[rasterio.DatasetReader, threading.Lock, ExitStack] | None = None
-        with open_dataset(self.path) as dataset:
+        self._kept: tuple[rasterio.DatasetReader, threading.Lock] | None = None
+        with ExitStack() as briefly:
+            dataset = (keep or briefly).enter_context(open_dataset(self.path))
             self.grid = grid_of(dataset)
             refuse_huge(path, self.grid, "Cut out a part with gdal_translate.")
             self._check_band(dataset, is_chosen=bidx is not None)
@@ -95,23 +103,17 @@ class RasterFile(Surface):
             self.driver, self.dtype = dataset.driver, dataset.dtypes[band]
             self.scale, self.offset = dataset.scales[band], dataset.offsets[band]
             self.declared_nodata = dataset.nodatavals[band]
+            self._needs_mask = _needs_mask(dataset, band)
             self.z_unit = height_unit(z_unit or dataset.units[band], self.grid.crs)
             self._take_census(dataset, find_sentinels=nodata is None)
+        if keep:
+            self._kept = dataset, threading.Lock()
+            keep.callback(setattr, self, "_kept", None)
 
     def __getstate__(self) -> dict[str, object]:
         """Another machine opens the file for itself, and works in another folder."""
         path = os.path.abspath(self.path) if os.path.exists(self.path) else self.path
         return vars(self) | {"path": path, "_kept": None}
-
-    def __enter__(self) -> RasterFile:
-        stack = ExitStack()
-        self._kept = stack.enter_context(open_dataset(self.path)), threading.Lock(), stack
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._kept:
-            self._kept[2].close()
-        self._kept = None
 
     def read_inside(self, window: Window) -> np.ndarray:
         return self.read_exact(window).astype(np.float32, copy=False)
@@ -140,7 +142,7 @@ class RasterFile(Surface):
         try:
             values = dataset.read(self.bidx, window=span)
             values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
-            if MaskFlags.all_valid not in dataset.mask_flag_enums[self.bidx - 1]:
+            if self._needs_mask:
                 values[dataset.read_masks(self.bidx, window=span) == 0] = np.nan
         except RasterioError as error:
             cause = error.__cause__ or error
@@ -191,6 +193,14 @@ class RasterFile(Surface):
                 )
         heights = [value * self.scale + self.offset for value in kept]
         self.z_range = (min(heights), max(heights)) if heights else None
+
+
+def _needs_mask(dataset: rasterio.DatasetReader, band: int) -> bool:
+    """GDAL's mask also takes floats that are nearly the nodata value. Other matches are exact."""
+    flags = dataset.mask_flag_enums[band]
+    if flags == [MaskFlags.nodata]:
+        return "float" in dataset.dtypes[band] and not np.isnan(dataset.nodatavals[band])
+    return MaskFlags.all_valid not in flags
 
 
 def _choose_layer(path: str, layer: str | None) -> str:

@@ -28,7 +28,6 @@ _GEOTIFF = {
     "PREDICTOR": "3",
     "ZLEVEL": "1",
     "BIGTIFF": "IF_SAFER",
-    "NUM_THREADS": "ALL_CPUS",
 }
 # GDAL can write more, but those would round the heights or point at a file that is gone.
 _DRIVERS = {

@@ -24,6 +24,7 @@ from dem_sr.geo.staging import PARTIAL, staged
 from dem_sr.geo.window import Window
 
 _SETTINGS = "settings.json"
+_CONTENTS = ("heights", "grid", "x", "y", "z", "crs")
 
 
 def _identity(value: object) -> object:
@@ -34,13 +35,7 @@ def _identity(value: object) -> object:
         files = map(Path, [value] if os.path.isfile(value) else members(value))
         return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     if isinstance(value, Dem | Points):
-        return _identity(
-            {
-                name: part
-                for name, part in vars(value).items()
-                if name in ("heights", "grid", "x", "y", "z", "crs")
-            }
-        )
+        return _identity({name: part for name, part in vars(value).items() if name in _CONTENTS})
     if hasattr(value, "__array__"):
         return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
     return repr(value)
@@ -105,10 +100,8 @@ class TileStore:
         if z_unit:
             SubElement(band, "UnitType").text = z_unit
         for window in self.windows:
-            source, size = (
-                SubElement(band, "SimpleSource"),
-                {"ySize": str(window.shape[0]), "xSize": str(window.shape[1])},
-            )
+            source = SubElement(band, "SimpleSource")
+            size = {"ySize": str(window.shape[0]), "xSize": str(window.shape[1])}
             name = self.path(window).relative_to(self.folder.parents[1]).as_posix()
             SubElement(source, "SourceFilename", relativeToVRT="1").text = name
             SubElement(source, "SourceBand").text = "1"
@@ -119,11 +112,8 @@ class TileStore:
 
     def tidy(self, keep_tiles: bool) -> None:
         """Once the output is whole, remove earlier tiles and what killed workers left."""
-        for folder in (
-            *self._others(),
-            *self.folder.glob(f"{PARTIAL}*"),
-            *[self.folder] * (not keep_tiles),
-        ):
+        ours = self.folder.glob(f"{PARTIAL}*") if keep_tiles else [self.folder]
+        for folder in [*self._others(), *ours]:
             shutil.rmtree(folder)
         if not any(self.folder.parent.iterdir()):
             self.folder.parent.rmdir()

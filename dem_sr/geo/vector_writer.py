@@ -30,11 +30,9 @@ def write_shapes(
     import shapely
 
     table = shapely.to_wkb(shapes), list(fields.values()), list(fields)
+    quiet = warnings.catch_warnings(action="ignore")  # that there is no CRS
     try:
-        with (
-            staged(path) as draft,
-            warnings.catch_warnings(action="ignore"),
-        ):  # that there is no CRS
+        with staged(path) as draft, quiet:
             pyogrio.raw.write(draft, *table, geometry_type=kind, crs=crs and crs.to_wkt())
     except RuntimeError as error:
         raise DemError(f"cannot write {path}: {error}") from error

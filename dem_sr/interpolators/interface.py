@@ -13,10 +13,8 @@ import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.grid import Cell
 from dem_sr.interpolators.quadtree import Tree
-
-Cell = tuple[float, float]
-"""A width and a height."""
 
 
 class Cells(NamedTuple):

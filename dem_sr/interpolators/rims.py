@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.grid import Cell
 from dem_sr.interpolators import quadtree
-from dem_sr.interpolators.interface import Cell, Filler, Fitted
+from dem_sr.interpolators.interface import Filler, Fitted
 from dem_sr.terrain.windows import dilate
 
-_RIM = 4
+_RIM = 2  # cells; a wider rim doubles the time and gains under 1%
 
 
 def _tree(cells: np.ndarray, heights: np.ndarray, cell: Cell) -> quadtree.Tree:

@@ -9,6 +9,7 @@ import numpy as np
 from dem_sr.compiler import FAST, compiled
 from dem_sr.interpolators import bicubic
 from dem_sr.interpolators.patches import span
+from dem_sr.terrain.windows import dilate
 
 _PIN_RADIUS, _REACH = 1.5, 4
 _keys = compiled(inline="always")(bicubic.keys)
@@ -96,3 +97,11 @@ def point_images(
         misfit = spread(cols, rows, z - heights_at(prior, cols, rows), prior.shape)
         openness = np.full_like(mask, 0.6)
     return {"prior": prior, "mask": mask, "misfit": misfit, "openness": openness}
+
+
+def void_images(prior: np.ndarray, known: np.ndarray) -> dict[str, np.ndarray]:
+    """The same for a raster, whose `known` cells are its points."""
+    rows, cols = np.nonzero(known & dilate(~known, _REACH))
+    openness = _openness(cols.astype(float), rows.astype(float), prior.shape) * ~known
+    mask = known.astype(np.float32)
+    return {"prior": prior, "mask": mask, "misfit": np.zeros_like(mask), "openness": openness}

@@ -75,9 +75,8 @@ def correlations(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     """Pearson's and Spearman's; NaN if either series is constant."""
     if len(first) < 3 or not (np.ptp(first) and np.ptp(second)):
         return np.nan, np.nan
-    return float(np.corrcoef(first, second)[0, 1]), float(
-        np.corrcoef(_ranks(first), _ranks(second))[0, 1]
-    )
+    pearson, spearman = np.corrcoef(first, second), np.corrcoef(_ranks(first), _ranks(second))
+    return float(pearson[0, 1]), float(spearman[0, 1])
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

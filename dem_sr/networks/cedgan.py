@@ -86,13 +86,17 @@ class Cedgan(Network):
 
     def shown(self, samples: Tensor, mask: Tensor) -> Tensor:
         """What the first layer is given."""
-        zero, unit = self.frame(samples, mask)
+        return self._shown(samples, mask, *self.frame(samples, mask))
+
+    def _shown(
+        self, samples: Tensor, mask: Tensor, zero: Tensor | float, unit: Tensor | float
+    ) -> Tensor:
         scaled = (samples - zero) / unit * mask
         return torch.cat([scaled * _SPREADS, mask], 1) if self.shows_mask else scaled
 
     def forward(self, samples: Tensor, mask: Tensor) -> Tensor:
         zero, unit = self.frame(samples, mask)
-        features = self.decoder(self.encoder(self.shown(samples, mask)))
+        features = self.decoder(self.encoder(self._shown(samples, mask, zero, unit)))
         gain = 1 if self.scaling == "global" else 1 / _SPREADS
         return zero + unit * torch.tanh(gain * self.tail(features).float())
 

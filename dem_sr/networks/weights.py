@@ -55,7 +55,8 @@ class Weights:
     def label(self, source: str | os.PathLike[str]) -> str:
         """For an output's tags: enough to tell which weights made it, and no folder."""
         digest = hashlib.sha256(b"".join(a.tobytes() for _, a in sorted(self.tensors.items())))
-        return f"{self.facts.network} ({Path(source).name}, {digest.hexdigest()[:12]})"
+        network, file = self.facts.network, Path(source).name
+        return f"{network} ({'shipped' if file == network else file}, {digest.hexdigest()[:12]})"
 
     def to_bytes(self) -> bytes:
         tensors = {

@@ -1,21 +1,99 @@
-"""The grid for a set of points."""
+"""The grid for a set of points, and which of its cells get a height."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rasterio import Affine
+from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
-from dem_sr.geo.grid import Grid
+from dem_sr.geo.grid import Bounds, Grid
+from dem_sr.geo.inputs import Source, read_grid
+from dem_sr.geo.points import Points
+from dem_sr.geo.projection import destination, utm_for_metres
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.window import Window
+from dem_sr.interpolators.interface import Cells
+from dem_sr.restore.placement import check_holds_points, placed
 from dem_sr.restore.survey import Survey
 
-Bounds = Sequence[float]
-"""Left, bottom, right, top."""
-
 _LONGEST_SIDE = 1e15
+
+
+@dataclass(frozen=True)
+class Extent:
+    survey: Survey
+    grid: Grid
+    covers: Callable[[Grid], np.ndarray] | None
+    is_whole: bool
+    """Whether cells far from the points get a height too."""
+
+    @classmethod
+    def of(
+        cls,
+        given: Points,
+        res: float | None,
+        like: Source | Grid | None,
+        bounds: Bounds | None,
+        clip: Location | None,
+        dst_crs: CRS | str | None,
+    ) -> Extent:
+        """The arguments are those of `grid`."""
+        example = None if like is None else read_grid(like)
+        points = placed(given, example, None if dst_crs else bounds)
+        if dst_crs is not None:
+            points = _projected(points, dst_crs, bounds)
+        example = example and replace(example, crs=points.crs)
+        survey, site = Survey(points, example), None
+        survey.refuse_if_faulty()
+        if res and not dst_crs and bounds is None and points.crs and points.crs.is_geographic:
+            ground = _north_up(survey, None, None, None)
+            if res >= max(ground.shape) * ground.res[0]:
+                survey = Survey(points := _projected(points, utm_for_metres(res, ground), None))
+        if clip:
+            from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import
+
+            site = Polygons(clip, points.crs)
+            check_holds_points(site.bounds, points, "the --clip polygons hold")
+        if example is None:
+            grid = _north_up(survey, res, bounds, site.bounds if site else None)
+        else:
+            grid = example if bounds is None else _within(example, bounds)
+        if is_whole := like is not None or bounds is not None:
+            check_holds_points(grid.bounds, points, "the grid asked for holds")
+        return cls(survey, grid, site.covers if site else None, is_whole)
+
+    @property
+    def cells(self) -> Cells:
+        xs, ys = self.axes(Window(0, 0, 2, 2))
+        return Cells(xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0])
+
+    def axes(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        return self.survey.frame.axes(self.grid, window)
+
+    def wanted(self, window: Window) -> np.ndarray:
+        if self.covers:
+            return self.covers(self.grid.part(window))
+        if self.is_whole:
+            return np.ones(window.shape, bool)
+        return self.survey.is_near(*self.axes(window), max(self.cells[2:]))
+
+
+def _projected(points: Points, crs: CRS | str, bounds: Bounds | None) -> Points:
+    moved = points.to_crs(destination(crs, points.crs))
+    if not len(moved):
+        raise DemError("no point has a place in --dst-crs. Check --crs.")
+    moved.reading = replace(moved.reading, is_crs_guessed=False)  # or that is noted twice
+    return placed(moved, None, bounds)
+
+
+def _within(like: Grid, bounds: Bounds) -> Grid:
+    cols, rows = like.in_cells(np.array(bounds)[[0, 0, 2, 2]], np.array(bounds)[[1, 3, 1, 3]])
+    return like.part(Window.around(cols, rows))
 
 
 def round_size(size: float) -> float:
@@ -34,7 +112,9 @@ def check_request(res: float | None, bounds: Bounds | None) -> None:
             raise DemError("--bounds is LEFT BOTTOM RIGHT TOP, with left < right and bottom < top")
 
 
-def north_up(survey: Survey, res: float | None, bounds: Bounds | None, site: Bounds | None) -> Grid:
+def _north_up(
+    survey: Survey, res: float | None, bounds: Bounds | None, site: Bounds | None
+) -> Grid:
     """Exactly `bounds`, from its top left; else the points or the `site`, on multiples of `res`."""
     res = res or round_size(survey.usual_cell() / -survey.frame.matrix[1, 1])
     if bounds is None:
@@ -49,8 +129,14 @@ def north_up(survey: Survey, res: float | None, bounds: Bounds | None, site: Bou
             box = res * np.concatenate([np.floor(cells[:2]), np.ceil(cells[2:])])
         bounds = [float(f"{edge:.15g}") for edge in box]
     left, bottom, right, top = bounds
+    crs = survey.points.crs
+    if crs and crs.is_geographic and res > 2 * max(right - left, top - bottom):
+        raise DemError(
+            f"--res {res:g} is in degrees, and wider than the grid. For metres, name a projected "
+            "CRS with --dst-crs, and give any --bounds in that."
+        )
     rows, cols = (
         max(math.ceil(min(side / res, _LONGEST_SIDE) - 1e-6), 1)
         for side in (top - bottom, right - left)
     )
-    return Grid((rows, cols), Affine(res, 0, left, 0, -res, top), survey.points.crs)
+    return Grid((rows, cols), Affine(res, 0, left, 0, -res, top), crs)

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.kriging.margin import read_extended
-from dem_sr.networks import symmetry, winograd
+from dem_sr.networks import winograd
 from dem_sr.networks.fast_terms import EARLY_LAYERS, RADIUS, Encoded, Terms, shapes
+from dem_sr.networks.numpy_body import checked_layers
 from dem_sr.networks.weights import Weights
 from dem_sr.restore import devices
 
@@ -25,16 +25,10 @@ class FastUpscaler:
     def __init__(self, name: str, weights: Weights, device: str) -> None:
         self.name, self.weights, self.device = name, weights, device
         self.scales = weights.facts.scales
-        found = {name: array.shape for name, array in weights.tensors.items()}
-        depth, filters = found.get("layer_bias", (0, 0))
-        if (
-            found != shapes(symmetry.TURNS * filters, depth)
-            or symmetry.TURNS * filters % winograd.LANES
-        ):
-            raise DemError("the weights do not fit the network gisr-fast")
+        self.layers = checked_layers(weights, shapes)
 
     def bind(self, source: Surface, scale: int) -> Callable[[Window], np.ndarray]:
-        job = _Job(self.weights, source, scale)
+        job = _Job(self, source, scale)
         device = devices.choose_device(self.device, source.grid.window.cells >= _CELLS_WORTH_A_GPU)
         return partial(job.restore, job.in_numpy if device == "cpu" else job.in_torch(device))
 
@@ -42,10 +36,10 @@ class FastUpscaler:
 class _Job:
     """The network, at one scale, with the context of one raster."""
 
-    def __init__(self, weights: Weights, source: Surface, scale: int) -> None:
-        self.weights, self.source, self.scale = weights, source, scale
-        self.terms = Terms(weights.tensors, scale, np, lambda array: array.astype(np.float32))
-        self.layers = [(winograd.kernels(weight), bias) for weight, bias in self.terms.layers]
+    def __init__(self, upscaler: FastUpscaler, source: Surface, scale: int) -> None:
+        self.weights, self.layers = upscaler.weights, upscaler.layers
+        self.source, self.scale = source, scale
+        self.terms = Terms(self.weights.tensors, scale, np, lambda array: array.astype(np.float32))
         self.step = np.array([source.step], np.float32)
         total, weight = np.zeros((1, self.terms.head.shape[0])), np.zeros((1, 1))
         for window in source.sample:

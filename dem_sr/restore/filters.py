@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -27,21 +28,27 @@ def _filtered(weights: np.ndarray, source: Surface, window: Window) -> np.ndarra
     return np.concatenate([apply_filter(weights, strip) for strip in strips])
 
 
-class Bicubic:
-    name = "bicubic"
+class _Filter(ABC):
     scales: Sequence[int] = range(2, 17)
 
     def __init__(self, settings: Settings) -> None:
         self.support = settings.support
 
-    def weights(self, source: Surface, scale: int) -> np.ndarray:
-        return bicubic_filter(scale)
+    @abstractmethod
+    def weights(self, source: Surface, scale: int) -> np.ndarray: ...
 
     def bind(self, source: Surface, scale: int) -> Callable[[Window], np.ndarray]:
         return partial(_filtered, self.weights(source, scale), source)
 
 
-class Kriging(Bicubic):
+class Bicubic(_Filter):
+    name = "bicubic"
+
+    def weights(self, source: Surface, scale: int) -> np.ndarray:
+        return bicubic_filter(scale)
+
+
+class Kriging(_Filter):
     """With the power law that has the least leave-one-out error on this raster."""
 
     name = "kriging"

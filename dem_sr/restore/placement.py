@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from dem_sr.errors import DemError, notes
-from dem_sr.geo.grid import Grid
+from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.point_files.read import GUESSED_DEGREES
 from dem_sr.geo.points import Points
-from dem_sr.restore.extent import Bounds
 
 
 def check_crs(points: Points) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.points import Points
 from dem_sr.interpolators import quadtree, spacing
@@ -61,6 +62,14 @@ class Survey:
                 f"{self._name(self.blunders)}; --drop-blunders leaves them out"
             )
         return doubts
+
+    def refuse_if_faulty(self) -> None:
+        if fault := self.fault():
+            raise DemError(f"{self.points.reading.source}: {fault}")
+
+    def note_doubts(self) -> None:
+        for doubt in self.points.reading.doubts + self.doubts():
+            notes.warning("%s: %s", self.points.reading.source, doubt)
 
     def fault(self) -> str | None:
         """Why these points cannot make a surface, if they cannot."""

@@ -7,26 +7,71 @@ from dataclasses import replace
 
 import numpy as np
 from rasterio import Affine
+from rasterio.crs import CRS
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.inputs import Source, read_grid
+from dem_sr.geo.projection import destination, utm_for_metres
+from dem_sr.geo.window import Window
 
 _MOST_FACTOR = 1e6
+_MOST_IN_METRES = 200  # a larger factor more likely comes of a mistaken size in degrees
 
 
-def by_scale(source: Grid, scale: float) -> tuple[Grid, float]:
+def asked_grid(
+    source: Grid,
+    scale: float,
+    res: float | None,
+    like: Source | Grid | None,
+    dst_crs: CRS | str | None,
+) -> tuple[Grid, float]:
+    """`scale` counts if there is neither `res` nor `like`."""
     if not 1 < scale < _MOST_FACTOR:
         raise DemError(f"--scale must be over 1 and under a million, not {scale:g}")
-    return source.finer(scale), scale
+    if like is not None:
+        return _by_example(source, like)
+    if res is not None and dst_crs is None and _is_in_metres(res, source):
+        dst_crs = utm_for_metres(res, source)
+    if dst_crs is not None:
+        return _projected(source, destination(dst_crs, source.crs), scale, res)
+    return (source.finer(scale), scale) if res is None else _by_res(source, res)
 
 
-def by_res(source: Grid, res: float) -> tuple[Grid, float]:
-    if not max(source.res) / _MOST_FACTOR < res < max(source.res):
-        unit = f" ({source.crs.units_factor[0]}s)" if source.crs else ""
+def _is_in_metres(res: float, source: Grid) -> bool:
+    is_coarser = bool(source.crs and source.crs.is_geographic) and res >= max(source.res)
+    return is_coarser and 1 < max(source.cell_metres()) / res <= _MOST_IN_METRES
+
+
+def _projected(source: Grid, crs: CRS, scale: float, res: float | None) -> tuple[Grid, float]:
+    """North up, with its edges on multiples of the cell size."""
+    cell = _cell_in(Grid((1, 1), Affine.identity(), crs), source, source.window)
+    if not cell > 0:
+        raise DemError("the input has no place in --dst-crs")
+    res = float(f"{cell / scale:.3g}") if res is None else res
+    if not cell / _MOST_FACTOR < res < cell:
         raise DemError(
-            f"--res must be a cell size below the input's {max(source.res):g}, in the unit of its "
-            f"CRS{unit}, not {res:g}. --scale gives a factor, and --like any other grid."
+            f"--res must be a cell size below the input's {cell:.4g}, in the unit of --dst-crs"
+        )
+    lattice = Grid((1, 1), Affine(res, 0, 0, 0, -res, 0), crs)
+    return lattice.part(lattice.covering(source)), cell / res
+
+
+def _cell_in(grid: Grid, source: Grid, part: Window) -> float:
+    """The longer side of the cell in the middle of `part` of `source`, in the cells of `grid`."""
+    row, col = (part.top + part.bottom) / 2, (part.left + part.right) / 2
+    cols, rows = grid.locate(source, np.array([col, col + 1, col]), np.array([row, row, row + 1]))
+    return float(np.hypot(cols[1:] - cols[0], rows[1:] - rows[0]).max())
+
+
+def _by_res(source: Grid, res: float) -> tuple[Grid, float]:
+    if not max(source.res) / _MOST_FACTOR < res < max(source.res):
+        size = f"{max(source.res):g}" + (f" ({source.crs.units_factor[0]}s)" if source.crs else "")
+        if source.crs and source.crs.is_geographic:
+            size += f" or {max(source.cell_metres()):.3g} m"
+        raise DemError(
+            f"--res must be a cell size below the input's {size}, not {res:g}. "
+            "--scale gives a factor, and --like any other grid."
         )
     across, down = (side / res for side in source.res)
     grid = source.finer(across, down)
@@ -38,7 +83,7 @@ def by_res(source: Grid, res: float) -> tuple[Grid, float]:
     return grid, max(across, down)
 
 
-def by_example(source: Grid, like: Source | Grid) -> tuple[Grid, float]:
+def _by_example(source: Grid, like: Source | Grid) -> tuple[Grid, float]:
     grid = read_grid(like)
     if bool(grid.crs) != bool(source.crs):
         notes.warning("only one of the input and --like has a CRS; taking it for both")
@@ -46,9 +91,7 @@ def by_example(source: Grid, like: Source | Grid) -> tuple[Grid, float]:
     shared = source.covering(grid) & source.window
     if not shared.cells:
         raise DemError("the --like raster does not overlap the input. Check the CRS of each.")
-    row, col = (shared.top + shared.bottom) / 2, (shared.left + shared.right) / 2
-    cols, rows = grid.locate(source, np.array([col, col + 1, col]), np.array([row, row, row + 1]))
-    factor = float(np.hypot(cols[1:] - cols[0], rows[1:] - rows[0]).max())
+    factor = _cell_in(grid, source, shared)
     if not factor > 1 + 1e-6:
         raise DemError("the --like raster is no finer than the input. To reproject, use gdalwarp.")
     return grid, factor

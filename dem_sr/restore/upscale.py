@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
+from rasterio.crs import CRS
+
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Surface
 from dem_sr.geo.grid import Grid
@@ -15,9 +17,9 @@ from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location, Nodata
 from dem_sr.geo.streaming import Progress
 from dem_sr.report.preview import check_preview, draw_preview
-from dem_sr.restore import target
 from dem_sr.restore.methods import UPSCALERS, Settings, Support, Upscaler, find
 from dem_sr.restore.refined import Refined
+from dem_sr.restore.target import asked_grid
 
 DEFAULT_SCALE = 4
 _LARGEST_WHOLE_SCALE = 32  # past this, one coarse cell's margins would outgrow a block
@@ -31,6 +33,7 @@ def upscale(
     scale: float | None = None,
     res: float | None = None,
     like: Source | Grid | None = None,
+    dst_crs: CRS | str | None = None,
     method: str | None = None,
     weights: Location | None = None,
     support: Support = "auto",
@@ -54,8 +57,10 @@ def upscale(
 
     Args:
         scale: How many times finer. Give at most one of `scale`, `res` and `like`.
-        res: The cell size, in the unit of the CRS.
+        res: The cell size, in the unit of the CRS. One that is too large for degrees is taken as
+            metres, in the ground's UTM zone.
         like: The grid to fill, in any CRS.
+        dst_crs: The output's CRS, if it is not to be the input's.
         method: "gisr-fast" (the default), "kriging" or "bicubic".
         weights: A .safetensors or .ckpt file to use instead of the shipped network.
         support: "area" makes the result average back to the input; "point" makes it pass through
@@ -72,6 +77,8 @@ def upscale(
     default = next(iter(UPSCALERS))
     if sum(choice is not None for choice in (scale, res, like)) > 1:
         raise DemError("give only one of --scale, --res and --like")
+    if like is not None and dst_crs is not None:
+        raise DemError("--like gives the CRS, so it takes no --dst-crs")
     if weights and method not in (None, default):
         raise DemError(f"--method {method} takes no --weights. Give one or the other.")
     if support not in get_args(Support) or block < 1:
@@ -83,13 +90,9 @@ def upscale(
 
     with open_surface(source, bidx, layer, nodata, z_unit) as coarse:
         upscaler = find(UPSCALERS, method or default)(Settings(weights or default, support, device))
-        if like is not None:
-            grid, factor = target.by_example(coarse.grid, like)
-        elif res is not None:
-            grid, factor = target.by_res(coarse.grid, res)
-        else:
-            usual = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
-            grid, factor = target.by_scale(coarse.grid, usual if scale is None else scale)
+        if scale is None:
+            scale = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
+        grid, factor = asked_grid(coarse.grid, scale, res, like, dst_crs)
         output.check_grid(grid)
         fine = _onto(grid, factor, coarse, upscaler, support)
         side = block * min(math.ceil(factor - 1e-6), 8)

@@ -6,6 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from dem_sr.errors import DemError
+from dem_sr.geo.dem import Surface
+from dem_sr.geo.window import Window
 from dem_sr.interpolators.bicubic import RADIUS, keys
 from dem_sr.interpolators.filters import fine_positions
 
@@ -26,6 +29,21 @@ def coarsen(fine: np.ndarray, scale: int, how: Sampling) -> np.ndarray:
     part = footprint(scale, how)
     rows = np.add.reduce([fine[row::scale] for row in part], dtype=float)
     return np.add.reduce([rows[:, col::scale] for col in part]) / len(part) ** 2
+
+
+class Coarsened(Surface):
+    """Rows and columns of `source` that do not fill a coarse cell are left out."""
+
+    def __init__(self, source: Surface, scale: int, how: Sampling = "mean") -> None:
+        if not 2 <= scale <= min(source.grid.shape):
+            raise DemError(f"--scale must be from 2 to {min(source.grid.shape)}")
+        self.source, self.scale, self.how = source, scale, how
+        self.covered = Window(0, 0, *(side - side % scale for side in source.grid.shape))
+        self.grid, self.z_unit = source.grid.part(self.covered).finer(1 / scale), source.z_unit
+
+    def read_inside(self, window: Window) -> np.ndarray:
+        fine = self.source.read(window.finer(self.scale))
+        return coarsen(fine, self.scale, self.how).astype(np.float32)
 
 
 def _cubic(fine: np.ndarray, scale: int) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""The papers' point distributions. Each picks exactly `count` valid cells, as flat indices."""
+"""The papers' point distributions.
+
+Each picks exactly `count` valid cells, as flat indices. `cell` is in the unit of the heights.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dem_sr.compiler import compiled
-
-Cell = tuple[float, float]
-"""A cell's width and height, in the unit of the heights."""
+from dem_sr.geo.grid import Cell
 
 
 def random(heights: np.ndarray, cell: Cell, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -24,7 +24,7 @@ from dem_sr.sampling.sample import sample
 from dem_sr.studies.lab import Lab, Result, fingerprint
 from dem_sr.studies.plan import Experiment
 from dem_sr.terrain.classes import CLASSES, classify
-from dem_sr.terrain.hydrology import sink_depths
+from dem_sr.terrain.flow import sink_depths
 
 _Z_LIMIT = 0.16  # the interpolator paper's, in metres
 _STATISTICS = (

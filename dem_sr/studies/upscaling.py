@@ -16,7 +16,7 @@ from dem_sr.restore.upscale import upscale
 from dem_sr.studies import runs
 from dem_sr.studies.lab import Lab, Result, fingerprint
 from dem_sr.studies.plan import Entrant, Experiment
-from dem_sr.terrain.hydrology import drainage_agreement
+from dem_sr.terrain.flow import drainage_agreement
 
 _FIGURES = {
     "mae": "MAE",

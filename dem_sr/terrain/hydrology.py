@@ -1,4 +1,4 @@
-"""Sinks and the flow of water, by pyflwdir's priority flood. The DEM is held in memory."""
+"""The tools for sinks and drainage. The DEM is held in memory."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pyflwdir import FlwdirRaster
+from pyflwdir.streams import streams
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem
@@ -14,52 +16,9 @@ from dem_sr.geo.inputs import Source, open_surface, raster_job
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.vector_writer import Line, check_lines_target, write_lines
-from dem_sr.terrain.windows import dilate
+from dem_sr.terrain import flow
 
 _MOST_CELLS = 400_000_000
-_CELLS_PER_STREAM = 500  # by default, a stream begins where this many cells drain
-
-
-def _flooded(heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The heights with every sink raised to its spill, and D8 directions. Voids are outlets."""
-    from pyflwdir.dem import fill_depressions
-
-    if not np.isfinite(heights).any():
-        raise DemError("there is no ground for water to flow over: all of it is void")
-    return fill_depressions(heights.astype(float), nodata=np.nan)
-
-
-def sink_depths(heights: np.ndarray, z_limit: float | None = None) -> tuple[np.ndarray, int]:
-    """How far each cell is raised, and in how many sinks. One deeper than `z_limit` is left."""
-    from scipy import ndimage
-
-    depths = np.nan_to_num(_flooded(heights)[0] - heights)
-    labels, count = ndimage.label(depths > 0, np.ones((3, 3)))
-    if z_limit is not None:
-        deep = np.unique(labels[depths > z_limit])
-        depths[np.isin(labels, deep)], count = 0, count - len(deep)
-    return depths, count
-
-
-def _network(heights: np.ndarray) -> Any:
-    import pyflwdir
-
-    return pyflwdir.from_array(_flooded(heights)[1], "d8", check_ftype=False)
-
-
-def drainage_agreement(heights: np.ndarray, truth: np.ndarray) -> float:
-    """The F-score of stream cells that lie within a cell of the other surface's, from 0 to 1."""
-    known = np.isfinite(heights + truth)
-    if known.sum() < 4 * _CELLS_PER_STREAM:
-        return np.nan
-    ours, true = (
-        _network(np.where(known, surface, np.nan)).upstream_area() >= _CELLS_PER_STREAM
-        for surface in (heights, truth)
-    )
-    if not (ours.any() and true.any()):
-        return 0.0 if ours.any() or true.any() else np.nan
-    precision, recall = dilate(true, 1)[ours].mean(), dilate(ours, 1)[true].mean()
-    return float(2 * precision * recall / (precision + recall + 1e-300))
 
 
 def _loaded(source: Source, reading: dict[str, Any]) -> Dem:
@@ -67,6 +26,16 @@ def _loaded(source: Source, reading: dict[str, Any]) -> Dem:
         if not 4 <= surface.grid.window.cells <= _MOST_CELLS:
             raise DemError(f"flow is traced on 4 to {_MOST_CELLS:,} cells. Cut out a catchment.")
         return surface.load()
+
+
+def _network(dem: Dem) -> FlwdirRaster:
+    sea, holes = flow.sea_and_holes(dem.heights)
+    if sea.any():
+        notes.info("took %s level cell(s) at 0 as sea, where flow ends", f"{sea.sum():,}")
+    if holes.any():
+        notes.warning("flow ends in %s void cell(s); run fill first", f"{holes.sum():,}")
+    width, height = dem.grid.row_metres(np.arange(dem.grid.shape[0]) + 0.5)
+    return flow.network(dem.heights, sea, width / height)
 
 
 @raster_job
@@ -86,7 +55,7 @@ def sinks(
     output = Output(out, driver, co, overwrite)
     output.check_path(source)
     dem = _loaded(source, reading)
-    depths, count = sink_depths(dem.heights, z_limit)
+    depths, count = flow.sink_depths(dem.heights, z_limit)
     notes.info("filled %s sink(s), by %.3g at most", f"{count:,}", depths.max())
     return output.deliver(Dem(dem.heights + depths, dem.grid, dem.z_unit), 1024, method="sink fill")
 
@@ -105,7 +74,8 @@ def accumulation(
     output = Output(out, driver, co, overwrite)
     output.check_path(source)
     dem = _loaded(source, reading)
-    cells = np.where(np.isnan(dem.heights), np.nan, _network(dem.heights).upstream_area())
+    cells = _network(dem).upstream_area().astype(np.float32)
+    cells[cells < 0] = np.nan
     return output.deliver(Dem(cells, dem.grid, "cells"), 1024, method="flow accumulation")
 
 
@@ -113,7 +83,7 @@ def drainage(
     source: Source,
     out: Location | None = None,
     *,
-    threshold: int = _CELLS_PER_STREAM,
+    threshold: int = flow.CELLS_PER_STREAM,
     overwrite: bool = False,
     **reading: Any,
 ) -> list[Line] | Path:
@@ -121,13 +91,11 @@ def drainage(
 
     Each runs downhill, and has its Strahler `order` and the `cells` that drain to its end.
     """
-    from pyflwdir.streams import streams
-
     if threshold < 1:
         raise DemError("--threshold must be at least 1 cell")
     check_lines_target(out, overwrite, source)
     dem = _loaded(source, reading)
-    network = _network(dem.heights)
+    network = _network(dem)
     cells = network.upstream_area().ravel()
     is_stream = cells >= threshold
     orders = network.stream_order(mask=is_stream.reshape(dem.grid.shape)).ravel()

@@ -38,21 +38,14 @@ def traced(surface: Surface, interval: float) -> Iterator[tuple[float, list[np.n
         heights = surface.read(window).astype(float)
         if min(window.shape) < 2 or np.isnan(heights).all():
             continue
-        first, last = (
-            math.ceil(np.nanmin(heights) / interval),
-            math.floor(np.nanmax(heights) / interval),
-        )
+        first = math.ceil(np.nanmin(heights) / interval)
+        last = math.floor(np.nanmax(heights) / interval)
         if last - first > _MOST_LEVELS:
             raise DemError(f"that is over {_MOST_LEVELS:,} levels. Give a larger --interval.")
         tracer: Any = contour_generator(z=heights, line_type="Separate")
+        corner = np.array([window.left, window.top]) + 0.5
         for level in (float(f"{step * interval:.12g}") for step in range(first, last + 1)):
-            yield (
-                level,
-                [
-                    np.add(line, (window.left + 0.5, window.top + 0.5))
-                    for line in tracer.lines(level)
-                ],
-            )
+            yield level, [line + corner for line in tracer.lines(level)]
 
 
 def contours(

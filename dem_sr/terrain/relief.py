@@ -111,5 +111,6 @@ def hillshade(
         east, north = math.sin(math.radians(azimuth)), math.cos(math.radians(azimuth))
         sun = (a * east + d * north) / dem.grid.res[0], (b * east + e * north) / dem.grid.res[1]
         shade = partial(horn.hillshade, towards=sun, altitude=altitude)
-        shaded = _Derived(dem, lambda *cells: 1.5 + 254 * shade(*cells), None, np.uint8)
+        kind = np.float32 if out is None else np.uint8  # in memory, voids are NaN
+        shaded = _Derived(dem, lambda *cells: np.floor(1.5 + 254 * shade(*cells)), None, kind)
         return output.deliver(shaded, 1024, method="hillshade")

@@ -154,6 +154,18 @@ class FixedBatches(Dataset[Batch]):
         return self.recipe.cut(self.regions[index], window, level, rng)
 
 
+class KeptBatches(Dataset[Batch]):
+    """Makes each batch once, as its baselines can cost more than running the network on it."""
+
+    def __init__(self, batches: FixedBatches) -> None:
+        self.batches, self.kept = batches, dict[int, Batch]()
+
+    def __getitem__(self, number: int) -> Batch:
+        if number not in self.kept:
+            self.kept[number] = self.batches[number]
+        return self.kept[number]
+
+
 def _no_tiles(name: str, recipe: Cutter) -> DemError:
     return DemError(
         f"the {name} rasters hold no usable tile of {recipe.side} x {recipe.side} cells: "

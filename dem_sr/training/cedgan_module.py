@@ -7,7 +7,6 @@ from typing import Any, cast
 import torch
 from pytorch_lightning.strategies import DDPStrategy
 from torch import Tensor
-from torch.func import functional_call
 from torch.nn.functional import softplus
 
 from dem_sr.errors import DemError
@@ -30,6 +29,7 @@ class CedganModule(NetworkModule):
     """
 
     adam_betas = (0.5, 0.999)
+    discriminator: ConditionalDiscriminator
 
     def __init__(
         self,
@@ -58,11 +58,6 @@ class CedganModule(NetworkModule):
         if isinstance(self.trainer.strategy, DDPStrategy):  # each backward pass skips one network
             self.trainer.strategy._ddp_kwargs["find_unused_parameters"] = True
 
-    @property
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        judge = {"params": self.discriminator.parameters(), "lr": self.discriminator_lr}
-        return [*super().parameter_groups, judge]
-
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         *generator, judge = self.parameter_groups
         return [self.optimizer_of(generator), torch.optim.Adam([judge], betas=self.adam_betas)]
@@ -85,8 +80,7 @@ class CedganModule(NetworkModule):
         # Through the strategy, as Lightning would count this as a second step of the run.
         self.trainer.strategy.optimizer_step(judge.optimizer, lambda: None)
 
-        frozen = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
-        verdict = functional_call(self.discriminator, frozen, (fake, samples))
+        verdict = losses.frozen_verdict(self.discriminator, fake, samples)
         terms["adversarial"] = softplus(-verdict).mean()
         generator.zero_grad()
         self.manual_backward(

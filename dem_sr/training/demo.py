@@ -9,12 +9,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from dem_sr.geo.dem import Dem
+from dem_sr.assess.trials import coarsened
 from dem_sr.geo.raster_writer import write_raster
-from dem_sr.geo.window import Window
 from dem_sr.report.hillshades import draw_hillshades
 from dem_sr.restore.upscale import upscale
-from dem_sr.sampling.coarsen import coarsen
 from dem_sr.terrain.horn import slope_degrees
 from dem_sr.training.commands import fit
 from dem_sr.training.tile_data import TileDataModule
@@ -26,20 +24,15 @@ def demo(*flags: str) -> Path:
     settings = yaml.safe_load((folder / "config.yaml").read_text("utf-8"))["data"]["init_args"]
     data = TileDataModule(**settings)
     scale, region = data.levels[0], data.splits["test"][0]
-    top, left, (rows, cols) = *region.window[:2], region.window.shape
-    window = Window(top, left, top + rows - rows % scale, left + cols - cols % scale)
-    truth, grid, unit = region.read(window), region.surface.grid.part(window), region.surface.z_unit
-    coarse = Dem(coarsen(truth, scale, "mean"), grid.finer(1 / scale), unit)
+    coarse, unseen = coarsened(region.surface.part(region.window), scale)
+    truth, grid, unit = unseen.heights, unseen.grid, unseen.z_unit
 
     restored = {
         "bicubic": upscale(coarse, scale=scale, method="bicubic"),
         "kriging": upscale(coarse, scale=scale, method="kriging"),
         "network": upscale(coarse, scale=scale, weights=folder / "checkpoints" / "best.ckpt"),
     }
-    heights, cell = (
-        {name: dem.heights for name, dem in restored.items()},
-        grid.cell_metres(),
-    )
+    heights, cell = {name: dem.heights for name, dem in restored.items()}, unseen.cell
     print(f"\nErrors on {truth.shape[1]} x {truth.shape[0]} unseen cells, from x{scale} means")
     print(f"{'':8} {f'MAE ({unit})':>9} {f'RMSE ({unit})':>9} {'slope RMSE (deg)':>17}")
     for name, fine in heights.items():

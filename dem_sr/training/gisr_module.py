@@ -128,10 +128,3 @@ class GisrModule(NetworkModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimizer_of(self.parameter_groups)
-
-    @property
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        if not self.discriminator:
-            return super().parameter_groups
-        judge = {"params": self.discriminator.parameters(), "lr": self.discriminator_lr}
-        return [*super().parameter_groups, judge]

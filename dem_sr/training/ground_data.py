@@ -14,7 +14,14 @@ from dem_sr.errors import DemError
 from dem_sr.networks.layers import Network
 from dem_sr.sampling.regions import Region, open_regions
 from dem_sr.sampling.splits import split
-from dem_sr.training.batches import BatchNumbers, Cutter, FixedBatches, RandomBatches, Stack
+from dem_sr.training.batches import (
+    BatchNumbers,
+    Cutter,
+    FixedBatches,
+    KeptBatches,
+    RandomBatches,
+    Stack,
+)
 
 
 class GroundDataModule(LightningDataModule):
@@ -116,7 +123,7 @@ class GroundDataModule(LightningDataModule):
         return self._loader(self.varied(self.train_set), steps * world, fresh=True)
 
     def val_dataloader(self) -> DataLoader:
-        return self._loader(self.val_set, len(self.val_set))
+        return self._loader(KeptBatches(self.val_set), len(self.val_set))
 
     def test_dataloader(self) -> DataLoader:
         return self._loader(self.test_set, len(self.test_set))

@@ -75,12 +75,17 @@ def _download(repository: str) -> Path:
     return Path(hf_hub_download(repository, "model.safetensors"))
 
 
+def frozen_verdict(judge: nn.Module, *inputs: Tensor) -> Tensor:
+    """With gradients for the inputs, and none for the discriminator's weights."""
+    frozen = {name: parameter.detach() for name, parameter in judge.named_parameters()}
+    return functional_call(judge, frozen, inputs).float()
+
+
 def adversarial_losses(judge: nn.Module, output: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
     """The network's loss and the discriminator's. Neither has a gradient for the other's weights.
 
     So their sum trains both in one backward pass, which needs nothing special of DDP.
     """
-    frozen = {name: parameter.detach() for name, parameter in judge.named_parameters()}
-    fooled = functional_call(judge, frozen, output).float()
+    fooled = frozen_verdict(judge, output)
     real, fake = judge(truth).float(), judge(output.detach()).float()
     return root_mean_square(1 - fooled), (1 - real).square().mean() + fake.square().mean()

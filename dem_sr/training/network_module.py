@@ -22,9 +22,11 @@ Schedule = Literal["constant", "decay"]
 
 
 class NetworkModule(LightningModule):
-    """A subclass adds the losses. `GisrModule` describes the arguments."""
+    """A subclass adds the losses and the discriminator. `GisrModule` describes the arguments."""
 
     adam_betas = (0.9, 0.999)
+    discriminator: torch.nn.Module | None
+    discriminator_lr: float
 
     def __init__(
         self,
@@ -69,9 +71,11 @@ class NetworkModule(LightningModule):
 
     @property
     def parameter_groups(self) -> list[dict[str, Any]]:
-        return [
-            {"params": part, "lr": self.lr * share} for part, share in self.network.rate_shares()
-        ]
+        """The discriminator's, if there is one, comes last."""
+        rates = [(part, self.lr * share) for part, share in self.network.rate_shares()]
+        if self.discriminator:
+            rates.append((self.discriminator.parameters(), self.discriminator_lr))
+        return [{"params": part, "lr": rate} for part, rate in rates]
 
     def optimizer_of(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
         if self.optimizer_name == "soap":

@@ -12,12 +12,12 @@ from torch.utils.data import Dataset
 from dem_sr.errors import DemError
 from dem_sr.interpolators import quadtree, spacing
 from dem_sr.interpolators.idw import Idw
-from dem_sr.interpolators.interface import Filler, Method
+from dem_sr.interpolators.interface import Method
 from dem_sr.interpolators.kriging.prior import prior_filler, prior_model
 from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Kriging, Patchwork
 from dem_sr.interpolators.kriging.selection import Trial
 from dem_sr.interpolators.rims import RimFiller
-from dem_sr.interpolators.stamps import point_images
+from dem_sr.interpolators.stamps import point_images, void_images
 from dem_sr.networks.layers import Network
 from dem_sr.networks.points_terms import STRIDE
 from dem_sr.sampling.point_tiles import Layout, PointRecipe, PointTile
@@ -108,24 +108,25 @@ def _tree(tile: PointTile) -> quadtree.Tree:
     return quadtree.build(*(column.astype(float) for column in (tile.cols, tile.rows, tile.z)))
 
 
-def _filled(tile: PointTile, filler: Filler) -> np.ndarray:
+def _holed(tile: PointTile) -> np.ndarray:
     heights = np.full(tile.truth.shape, np.nan)
     heights[tile.rows, tile.cols] = tile.z
-    return filler(heights, np.isnan(heights))
+    return heights
 
 
 def _gridded(tile: PointTile, method: Method) -> np.ndarray:
     """As `grid` or `fill` would."""
     if tile.is_raster:
-        return _filled(tile, RimFiller(method.for_voids(_tree(tile)).fit, (1, 1)))
+        holed = _holed(tile)
+        return RimFiller(method.for_voids(_tree(tile)).fit, (1, 1))(holed, np.isnan(holed))
     axis = np.arange(float(len(tile.truth)))
     return method.fit(_tree(tile))(axis, axis, np.ones(tile.truth.shape, bool))
 
 
 def _with_prior(tile: PointTile) -> dict[str, np.ndarray]:
     if tile.is_raster:
-        prior = _filled(tile, prior_filler((1, 1)))
-        return point_images(prior, tile.cols.astype(float), tile.rows.astype(float))
+        holed = _holed(tile)
+        return void_images(prior_filler((1, 1))(holed, np.isnan(holed)), np.isfinite(holed))
     tree, axis = _tree(tile), np.arange(float(len(tile.truth)))
     trial = Trial.like_the_gaps(tree, _QUICK_TESTS) if tile.is_noisy else None
     model = prior_model(spacing.typical_spacing(tree), trial)

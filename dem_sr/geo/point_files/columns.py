@@ -106,9 +106,8 @@ class Columns:
         return [i for i in self.numeric if i not in [column for column, _ in chosen.values()]]
 
     def _is_identifier(self, column: int) -> bool:
-        return column < len(self.names) and set(_words(self.names[column])) <= set(
-            _IDENTIFIERS.split()
-        )
+        known = set(_IDENTIFIERS.split())
+        return column < len(self.names) and known.issuperset(_words(self.names[column]))
 
     def _find(self, axis: str, given: str | int) -> int:
         text = str(given).strip()

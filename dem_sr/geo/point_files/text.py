@@ -103,9 +103,8 @@ def _parse(lines: list[str], first: int, layout: Layout, separator: str) -> list
 
 def _parse_plain(lines: list[str], layout: Layout, separator: str) -> np.ndarray | None:
     text = "\n".join(lines)
-    is_ragged = layout.limit and text.count(",") > len(lines) * (
-        max(layout.limit, layout.width) - 1
-    )
+    commas = max(layout.limit, layout.width) - 1
+    is_ragged = layout.limit and text.count(",") > len(lines) * commas
     if (is_ragged and '"' not in text) or "#" in text or SUMMARY.search(text[-2000:]):
         return None
     if "," in layout.marks:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dem_sr.interpolators.interface import Cell, Filler
+from dem_sr.geo.grid import Cell
+from dem_sr.interpolators.interface import Filler
 from dem_sr.interpolators.kriging import local
 from dem_sr.interpolators.kriging.local import Model
 from dem_sr.interpolators.kriging.scattered import (

@@ -34,7 +34,7 @@ _RANGES: Choices = [{"shape": 2.0**power} for power in range(8)]
 _EXPONENTS: Choices = [{"shape": exponent} for exponent in (0.5, 1.0, 1.5, 1.75, 1.9)]
 _ALL_AT_ONCE, _MOST_NEIGHBOURS = 200, 2000
 _ENOUGH_FOR_GRAIN = 100
-VOID_SPACING, VOID_NEIGHBOURS = 4.0, 110
+VOID_SPACING, VOID_NEIGHBOURS = 3.0, 70
 
 
 def with_neighbours(model: Model, neighbours: int | None, count: int) -> Model:

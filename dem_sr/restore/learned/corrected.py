@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from dem_sr.geo.grid import Cell
 from dem_sr.geo.window import Window
 from dem_sr.interpolators import stamps
-from dem_sr.interpolators.interface import Cell, Cells, Filler, Footprints
+from dem_sr.interpolators.interface import Cells, Filler, Footprints
 from dem_sr.interpolators.kriging.prior import prior_filler
 from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Kriged, Patchwork, Uncertain
 from dem_sr.networks.points_terms import STRIDE
@@ -140,9 +141,6 @@ class CorrectedFiller(Filler):
         if voids.all() or min(rows, cols) < STRIDE:
             return prior
         rim = (0, -rows % STRIDE), (0, -cols % STRIDE)
-        padded, (down, across) = (
-            np.pad(prior, rim, "reflect", reflect_type="odd"),
-            np.nonzero(~voids),
-        )
-        images = stamps.point_images(padded, across.astype(float), down.astype(float))
+        padded = np.pad(prior, rim, "reflect", reflect_type="odd")
+        images = stamps.void_images(padded, np.pad(~voids, rim))
         return prior + voids * self.corrector(images, self.views)[:rows, :cols]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from dem_sr.errors import DemError
 from dem_sr.geo.raster_file import Location
-from dem_sr.networks import symmetry, winograd
+from dem_sr.networks import winograd
+from dem_sr.networks.numpy_body import checked_layers
 from dem_sr.networks.points_terms import STRIDE, Terms, reach, shapes
 from dem_sr.networks.weights import load_for
 from dem_sr.terrain.windows import dilate
@@ -25,14 +25,9 @@ def affordable_views(cells: int) -> int:
 class Corrector:
     def __init__(self, source: Location) -> None:
         weights = load_for(source, "gisr-points")
-        found = {name: array.shape for name, array in weights.tensors.items()}
-        depth, filters = found.get("layer_bias", (0, 0))
-        width = symmetry.TURNS * filters
-        if found != shapes(width, depth) or width % winograd.LANES:
-            raise DemError("the weights do not fit the network gisr-points")
-        self.name, self.reach = weights.label(source), reach(depth) + STRIDE
+        self.layers = checked_layers(weights, shapes)
+        self.name, self.reach = weights.label(source), reach(len(self.layers)) + STRIDE
         self.terms = Terms(weights.tensors, np, lambda array: array.astype(np.float32))
-        self.layers = [(winograd.kernels(weight), bias) for weight, bias in self.terms.layers]
 
     def __call__(self, images: dict[str, np.ndarray], views: int = 1) -> np.ndarray:
         """What to add to the prior, from `point_images` whose sides are multiples of STRIDE."""

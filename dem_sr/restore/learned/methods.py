@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from dem_sr.geo.dem import Surface
-from dem_sr.interpolators.interface import Cell, Cells, Filler, Fitted, Method
+from dem_sr.geo.grid import Cell
+from dem_sr.interpolators.interface import Cells, Filler, Fitted, Method
 from dem_sr.interpolators.kriging.prior import prior_model
 from dem_sr.interpolators.kriging.scattered import LEAST_NUGGET, Kriged, Kriging, Patchwork
 from dem_sr.interpolators.quadtree import Tree
