@@ -3,6 +3,7 @@
 import csv
 import struct
 
+import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
 TINY = ["--data.tile=32", "--data.batch_size=2", "--data.epoch_tiles=4", "--data.val_tiles=5"]
@@ -20,6 +21,7 @@ def logged(folder, name):
 
 def wandb_records(folder):
     """An offline run is a LevelDB log of protocol buffers."""
+    wandb.teardown()  # the log is not whole until the service has stopped
     (path,) = folder.glob("wandb/offline-run-*/*.wandb")
     data, at, piece = path.read_bytes(), _HEADER, b""
     while at + _HEADER <= len(data):

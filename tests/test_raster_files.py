@@ -203,21 +203,29 @@ def test_overwriting_drops_the_old_statistics(cli):
     assert not Path("out.tif.aux.xml").exists()
 
 
-@pytest.mark.parametrize("share", [0.1, 0.99])
-def test_a_full_disk_keeps_the_earlier_output(cli, share):
-    cli("upscale", write("in.tif", real()), "out.tif", *QUICK)
-    earlier = Path("out.tif").read_bytes()
-    room = int(share * len(earlier))
-    done = subprocess.run(
-        [*PROGRAM, "upscale", "in.tif", "out.tif", "--overwrite", *QUICK],
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-    )
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith("error: cannot write out.tif")
-    assert Path("out.tif").read_bytes() == earlier
-    assert sorted(path.name for path in Path().iterdir()) == ["in.tif", "out.tif"]
+@pytest.mark.parametrize("share", [0.1, 0.999])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(f"upscale in.tif out.{kind} --method bicubic" for kind in ("tif", "asc", "bil", "gpkg")),
+        "upscale in.tif out.tif --method bicubic --driver COG",
+        *(f"terrain contours in.tif out.{kind}" for kind in ("geojson", "shp")),
+        "sample in.tif out.csv",
+    ],
+)
+def test_a_full_disk_keeps_the_earlier_output(cli, words, share):
+    write("in.tif", real())
+    cli(*words.split())
+    earlier = {path: path.read_bytes() for path in Path().iterdir()}
+    room = int(share * max(len(data) for path, data in earlier.items() if path.stem == "out"))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        printed = cli(*words.split(), "--overwrite", status=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert printed.err.splitlines()[-1].startswith("error: ")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == earlier
 
 
 def test_a_terminated_job_leaves_nothing():

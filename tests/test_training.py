@@ -1,5 +1,7 @@
 """The training commands, through the command line."""
 
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from dem_sr.training.commands import CONFIGS
 from dem_sr.training.demo import demo
 from dem_sr.training.gisr_module import GisrModule
 from dem_sr.training.point_data import PointDataModule
+from dem_sr.training.run_folder import StagedCheckpoints
 
 HEIGHTS_ONLY = ["--model.feature_weight=0", "--model.adversarial_weight=0"]
 SMALL_GISR = ["-c", "gisr.yaml", *TINY, *NARROW, *HEIGHTS_ONLY]
@@ -142,6 +145,26 @@ def test_init_starts_from_the_shipped_weights(train):
     tuned = tensors(train("fit", "-c", "gisr-fast.yaml", "--init", "gisr-fast", *flags))
     change = np.abs(tuned["layer0"] - load_weights("gisr-fast").tensors["layer0"]).max()
     assert 0 < change < 1e-4
+
+
+def test_fine_tuning_says_when_it_did_harm(cli):
+    flags = [*TINY, "--trainer.max_steps=2", "--trainer.logger=false", "--model.lr=1"]
+    printed = cli("fit", "-c", "gisr-fast.yaml", "--init", "gisr-fast", *flags)
+    start, best = map(float, re.search(r"from ([\d.]+) to ([\d.]+)", printed.err).groups())
+    assert start < min(best, 1)
+    assert "starting weights are the better" in printed.err
+
+
+def test_a_checkpoint_cut_short_leaves_the_earlier_one(monkeypatch):
+    def full_disk(source, target):
+        Path(target).write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    StagedCheckpoints().save_checkpoint({"epoch": 1}, "run/last.ckpt")
+    monkeypatch.setattr(shutil, "move", full_disk)
+    with pytest.raises(OSError, match="space"):
+        StagedCheckpoints().save_checkpoint({"epoch": 2}, "run/last.ckpt")
+    assert torch.load("run/last.ckpt") == {"epoch": 1}
 
 
 def test_validate_test_and_predict(train):

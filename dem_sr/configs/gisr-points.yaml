@@ -9,12 +9,12 @@ model:
   init_args:
     network: gisr-points
     network_args: {width: 48, depth: 10}
-    height_loss: relative
+    height_loss: local
     slope_weight: 0.25
     feature_weight: 0
     adversarial_weight: 0
     optimizer: soap
-    lr: 0.0025
+    lr: 0.0012
     weight_decay: 0.01
     schedule: decay
 data:
@@ -24,6 +24,6 @@ data:
     tile: 116
     echoes: 4
     shrink: true
-    batch_size: 8
+    batch_size: 6
     epoch_tiles: 24000
     val_tiles: 96

@@ -18,8 +18,8 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from dem_sr import __version__
 from dem_sr.errors import DemError
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import gdal_settings
-from dem_sr.geo.staging import staged
+from dem_sr.geo.raster_file import RasterFile, gdal_settings
+from dem_sr.geo.staging import CUT_SHORT, check_room_left, staged
 from dem_sr.geo.window import Window
 
 _GEOTIFF = {
@@ -88,10 +88,11 @@ def write_raster(
                 _write_geotiff(first, grid, blocks, z_unit, tags, {}, void)
                 defaults = {"COMPRESS": "DEFLATE", "PREDICTOR": "YES"} if driver == "COG" else {}
                 rasterio.shutil.copy(first, draft, driver=driver, **defaults | options)
+                _check_copy(draft, first, driver)
                 first.unlink()
             for suffix in _STALE_SIDECARS:
                 path.with_name(path.name + suffix).unlink(missing_ok=True)
-    except (RasterioError, CPLE_BaseError, OSError) as error:
+    except (RasterioError, CPLE_BaseError, OSError, SystemError) as error:
         raise DemError(f"cannot write {path}: {error.__cause__ or error}") from error
 
 
@@ -125,6 +126,14 @@ def _write_geotiff(
         _check_complete(path)
 
 
+def _check_copy(copy: Path, original: Path, driver: str) -> None:
+    check_room_left(copy)
+    if driver in ("GPKG", "SAGA"):  # these give up without using all the room that there is
+        stored, wanted = (RasterFile(path, nodata="none").count for path in (copy, original))
+        if stored < wanted:
+            raise OSError(CUT_SHORT)
+
+
 def _check_complete(path: Path) -> None:
     """GDAL does not raise when a compressing thread, or the closing flush, meets a full disk."""
     size, last = os.path.getsize(path), (0, None)
@@ -140,4 +149,4 @@ def _check_complete(path: Path) -> None:
                 last = (start, window) if start > last[0] else last
             written.read(1, window=last[1])  # a block cut short is listed as if it were whole
         except (EOFError, RasterioError):
-            raise OSError("part of it was not stored; is the disk full?") from None
+            raise OSError(CUT_SHORT) from None

@@ -12,6 +12,8 @@ from dem_sr.errors import DemError
 from dem_sr.geo.file_sets import is_set, would_join
 
 PARTIAL = ".partial-"
+CUT_SHORT = "part of it was not stored; is the disk full?"
+_SPARE_BYTES = 2**16
 
 
 def check_target(path: Path, overwrite: bool, *inputs: object) -> None:
@@ -41,3 +43,12 @@ def staged(path: Path) -> Iterator[Path]:
         yield draft
         for written in sorted(Path(name).iterdir(), key=draft.__eq__):  # the main file goes last
             written.replace(path.with_name(written.name))
+
+
+def check_room_left(draft: Path) -> None:
+    """GDAL's drivers ignore a full disk when they close a file. It is then still full."""
+    for path in draft.parent.iterdir():
+        size = path.stat().st_size
+        with path.open("ab") as file:
+            file.write(bytes(_SPARE_BYTES))
+        os.truncate(path, size)

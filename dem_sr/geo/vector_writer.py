@@ -12,7 +12,7 @@ from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
 from dem_sr.geo.raster_file import Location
-from dem_sr.geo.staging import check_target, staged
+from dem_sr.geo.staging import CUT_SHORT, check_room_left, check_target, staged
 
 SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb")
 
@@ -34,7 +34,10 @@ def write_shapes(
     try:
         with staged(path) as draft, quiet:
             pyogrio.raw.write(draft, *table, geometry_type=kind, crs=crs and crs.to_wkt())
-    except RuntimeError as error:
+            check_room_left(draft)
+            if pyogrio.read_info(draft, force_feature_count=True)["features"] < len(shapes):
+                raise OSError(CUT_SHORT)
+    except (RuntimeError, OSError) as error:
         raise DemError(f"cannot write {path}: {error}") from error
 
 

@@ -21,7 +21,7 @@ Batch = dict[str, Any]
 Stack = Callable[[Sequence[Any], int, bool], Batch]
 """Makes a batch of tiles at one level. The flag asks for the baselines that scoring needs."""
 
-_MOST_TRIES, _ECHO_GAP = 2000, 32
+_MOST_TRIES, _ECHO_GAP = 2000, 64
 _SHRUNK_SHARE, _ROUNDED_WEIGHT = 0.5, 0.35
 
 
@@ -89,8 +89,8 @@ class RandomBatches(Dataset[Batch]):
 class EchoedBatches(Dataset[Batch]):
     """Uses each costly batch several times, a few steps apart, mirrored and cropped differently."""
 
-    def __init__(self, batches: RandomBatches, echoes: int, crop: int) -> None:
-        self.batches, self.echoes, self.crop = batches, echoes, crop
+    def __init__(self, batches: RandomBatches, echoes: int, side: int) -> None:
+        self.batches, self.echoes, self.side = batches, echoes, side
         self.recent: dict[int, tuple[int, Batch]] = {}
 
     def __getitem__(self, number: int) -> Batch:
@@ -98,10 +98,12 @@ class EchoedBatches(Dataset[Batch]):
         fresh = lap // self.echoes * _ECHO_GAP + slot
         if slot not in self.recent or self.recent[slot][0] != fresh:
             self.recent[slot] = fresh, self.batches[fresh]
-        top, left = np.random.default_rng(number).integers(self.crop + 1, size=2).tolist()
+        slack, side = self.batches.recipe.side - self.side, self.side
+        beyond = slack // 6  # so that a fair share of the crops show a survey's edge
+        corner = np.random.default_rng(number).integers(-beyond, slack + beyond + 1, size=2)
+        top, left = corner.clip(0, slack).tolist()
 
         def varied(images: torch.Tensor) -> torch.Tensor:
-            side = images.shape[-1] - self.crop
             return images[..., top : top + side, left : left + side].flip([-1] * (lap % 2))
 
         return {name: varied(a) if a.ndim == 4 else a for name, a in self.recent[slot][1].items()}

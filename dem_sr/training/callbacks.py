@@ -17,6 +17,7 @@ from pytorch_lightning.cli import SaveConfigCallback
 from pytorch_lightning.loggers import WandbLogger
 from torch import Tensor
 
+from dem_sr.errors import notes
 from dem_sr.geo.raster_writer import write_raster
 from dem_sr.geo.window import Window
 from dem_sr.networks.export import export
@@ -163,6 +164,25 @@ class BestWeights(Callback):
                 artifact = wandb.Artifact(facts.network, "model", metadata=asdict(facts))
                 artifact.add_file(str(path))
                 logger.experiment.log_artifact(artifact)
+
+
+class GainOverStart(Callback):
+    """Says whether fine-tuning helped, on ground that it did not train on."""
+
+    def __init__(self, score: str) -> None:
+        self.name, self.figures = score.removeprefix("val/"), list[float]()
+
+    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
+        self.figures.append(pl_module.val_scores[self.name])
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if trainer.is_global_zero and len(self.figures) > 1:
+            start, best = self.figures[0], min(self.figures[1:])
+            notes.warning(
+                "on the validation ground, RMSE went from %.3f to %.3f of %s's%s",
+                *(start, best, self.name.removeprefix("ratio_to_")),
+                "" if best < start else ", so the starting weights are the better",
+            )
 
 
 class ValidateAtLastStep(Callback):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import shlex
 import warnings
@@ -20,6 +21,7 @@ from dem_sr.networks.weights import load_weights
 from dem_sr.training import run_folder
 from dem_sr.training.callbacks import (
     BestWeights,
+    GainOverStart,
     Pictures,
     Predictions,
     SaveConfig,
@@ -76,14 +78,19 @@ class Run(LightningCLI):
         self.folder = resumed or run_folder.new_folder(parent if stage == "fit" else parent / stage)
         callbacks = [Pictures(self.folder / "pictures"), Predictions(self.folder / "predictions")]
         callbacks.append(Throughput())
+        score = f"val/ratio_to_{next(iter(self.datamodule.baselines))}"
         if stage == "fit" and config.trainer.enable_checkpointing is not False:
-            score = f"val/ratio_to_{next(iter(self.datamodule.baselines))}"
             callbacks += [ValidateAtLastStep(), BestWeights(self.folder)]
             callbacks += run_folder.checkpoints(self.folder, score)
         self.trainer_defaults["callbacks"] = callbacks
         if config.trainer.logger in (None, True):
             kwargs["logger"] = stage != "predict" and run_folder.loggers(self.folder)
         precision = config.trainer.precision or best_precision(config.trainer.accelerator)
+        if not config.trainer.plugins:
+            kwargs["plugins"] = [run_folder.StagedCheckpoints()]
+        if stage == "fit" and config.init and not checkpoint:
+            kwargs["num_sanity_val_steps"] = -1  # all of validation, for `GainOverStart`
+            callbacks.append(GainOverStart(score))
         return super().instantiate_trainer(
             default_root_dir=self.folder, precision=precision, **kwargs
         )
@@ -122,10 +129,15 @@ def _split_config_flag(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith(("--config=", "-c=")) else [word]
 
 
+def _is_no_advert(record: logging.LogRecord) -> bool:
+    return "Tip: For seamless cloud" not in str(record.msg)
+
+
 def run(stage: str, words: list[str]) -> Path:
     """Run a training command as the command line gives it, and return its folder."""
     if not {"-c", "--config", "--model", "-h", "--help"} & {word.split("=")[0] for word in words}:
         raise DemError(f"{stage} needs a config. Try: dem-sr {stage} -c gisr.yaml")
+    logging.getLogger("pytorch_lightning.utilities.rank_zero").addFilter(_is_no_advert)
     quiet = {"exit_on_error": False}
     with warnings.catch_warnings():
         for pattern in _NOISE:

@@ -15,6 +15,8 @@ from dem_sr.training.batches import Batch
 from dem_sr.training.ground_data import GroundDataModule
 from dem_sr.training.network_module import NetworkModule, OptimizerName, Schedule
 
+_RATIOS = ("relative", "local")
+
 
 class GisrModule(NetworkModule):
     """A network, with GISR's losses and scores. A loss term of weight 0 costs nothing.
@@ -23,7 +25,8 @@ class GisrModule(NetworkModule):
         network: Such as "gisr", "gisr-fast", "gisr-points", "srcnn", "srresnet" or "tfasr".
         network_args: The network's own arguments, such as its width.
         height_loss: "scaled" is the paper's RMSE, in each tile's range, and "squared" its square.
-            "relative" is each tile's RMSE over bicubic's, or over kriging's for points.
+            "relative" is each tile's RMSE over bicubic's, or over kriging's for points. "local"
+            is the same, with each part of a tile scaled by that baseline's error there.
         height_weight: The paper's alpha.
         slope_weight: Of each tile's RMSE of Horn's gradient, over the same baseline's. With
             "squared" it is TfaSR's: the mean squared error of the scaled tile's slope.
@@ -43,7 +46,7 @@ class GisrModule(NetworkModule):
         self,
         network: str = "gisr",
         network_args: dict[str, Any] | None = None,
-        height_loss: Literal["scaled", "squared", "relative"] = "scaled",
+        height_loss: Literal["scaled", "squared", "relative", "local"] = "scaled",
         height_weight: float = 1.0,
         slope_weight: float = 0.0,
         regret_weight: float = 0.0,
@@ -77,10 +80,11 @@ class GisrModule(NetworkModule):
             return
         if not any(weight for name, weight in self.weights.items() if name != "discriminator"):
             raise DemError("every loss weight is 0. Give --model.height_weight 1.")
-        is_scaled = self.height_loss != "relative" or self.discriminator or self.weights["feature"]
+        is_scaled = self.height_loss not in _RATIOS or self.discriminator or self.weights["feature"]
         if is_scaled and data.task == "points":
             raise DemError(
-                "points take --model.height_loss relative, and no feature or adversarial weight"
+                "points take --model.height_loss local or relative, "
+                "and no feature or adversarial weight"
             )
         if self.weights["feature"] and not self.feature_loss:
             if min(map(data.recipe.fine_side, data.levels)) < 32:
@@ -103,7 +107,10 @@ class GisrModule(NetworkModule):
             middle, half = height_range(batch["coarse"])
             true = (truth - middle) / half
             ours = true + error / half
-        if self.height_loss == "relative":
+        if self.height_loss == "local":
+            factors = losses.evening(baseline)
+            error, baseline, kriging_error = (factors * e for e in (error, baseline, kriging_error))
+        if self.height_loss in _RATIOS:
             terms["height"] = losses.rmse_ratios(error, baseline).mean()
         else:
             power = 2 if self.height_loss == "squared" else 1

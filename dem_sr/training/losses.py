@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.func import functional_call
+from torch.nn.functional import avg_pool2d, interpolate
 
 from dem_sr.errors import DemError
 from dem_sr.terrain.horn import horn_gradient
@@ -17,6 +18,7 @@ VGG_ON_THE_HUB = "timm/vgg16.tv_in1k"
 
 _CLEAR_WIN = 0.97
 _TFASR_CELL = 30
+_EVEN_BLOCK, _EVEN_BLOCKS, _EVEN_FLOOR = 4, 7, 0.1
 
 
 def root_mean_square(values: Tensor, dim: tuple[int, ...] | None = None) -> Tensor:
@@ -26,6 +28,17 @@ def root_mean_square(values: Tensor, dim: tuple[int, ...] | None = None) -> Tens
 def rmse_ratios(error: Tensor, baseline_error: Tensor) -> Tensor:
     """Each tile's RMSE over the baseline's, so that plains count as much as mountains."""
     return root_mean_square(error, (1, 2, 3)) / root_mean_square(baseline_error, (1, 2, 3))
+
+
+def evening(baseline_error: Tensor) -> Tensor:
+    """Factors that make errors about as large everywhere in a tile.
+
+    Otherwise a few wide gaps and cliffs give most of the gradient, and it is mostly noise.
+    """
+    squares = avg_pool2d(baseline_error.square(), _EVEN_BLOCK)
+    local = avg_pool2d(squares, _EVEN_BLOCKS, 1, _EVEN_BLOCKS // 2, count_include_pad=False)
+    shares = local / (local.mean((2, 3), keepdim=True) + 1e-30)
+    return interpolate((shares + _EVEN_FLOOR).rsqrt(), baseline_error.shape[2:], mode="bilinear")
 
 
 def regret(error: Tensor, baseline_error: Tensor) -> Tensor:

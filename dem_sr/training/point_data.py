@@ -37,6 +37,7 @@ class PointDataModule(GroundDataModule):
             squares, such as 36 to 196. "mix" does not use it.
         tile: A tile's side, in cells, from 32: a multiple of 8, or of 4 for "mix".
         echoes: How often "mix" uses each tile, as kriging one takes as long as learning from it.
+        crop: The side of the part of a "mix" tile that each use takes. By default, 4 cells less.
     """
 
     task = "points"
@@ -52,6 +53,7 @@ class PointDataModule(GroundDataModule):
         samples: int | list[int] = 100,
         tile: int = 32,
         echoes: int = 1,
+        crop: int | None = None,
         shrink: bool = False,
         batch_size: int = 64,
         epoch_tiles: int = 48_000,
@@ -68,7 +70,9 @@ class PointDataModule(GroundDataModule):
         )
         if tile < 32 or tile % (STRIDE if layout == "mix" else 8) or echoes < 1:
             raise DemError("--data.tile is a multiple of 8 from 32, and --data.echoes at least 1")
-        self.echoes = echoes if layout == "mix" else 1
+        if crop is not None and (crop % STRIDE or not 28 <= crop <= tile):
+            raise DemError("--data.crop is a multiple of 4, from 28 to --data.tile")
+        self.echoes, self.crop = echoes, crop or tile - STRIDE * (echoes > 1)
         if not levels or not 9 <= min(levels) <= max(levels) < tile**2:
             raise DemError(f"--data.samples is from 9 to {tile**2 - 1}")
         if layout == "uniform" and any(math.isqrt(count) ** 2 != count for count in levels):
@@ -81,7 +85,8 @@ class PointDataModule(GroundDataModule):
             raise DemError(f"{name} needs --data.layout {wanted}")
 
     def varied(self, batches: RandomBatches) -> Dataset:
-        return EchoedBatches(batches, self.echoes, STRIDE) if self.echoes > 1 else batches
+        is_costly = self.recipe.layout == "mix"
+        return EchoedBatches(batches, self.echoes, self.crop) if is_costly else batches
 
     @property
     def facts(self) -> dict[str, Any]:

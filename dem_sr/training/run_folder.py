@@ -6,11 +6,15 @@ import os
 import uuid
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from pytorch_lightning import Callback
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.utilities import rank_zero_only
+
+from dem_sr.geo.staging import staged
 
 _INHERITED = "DEM_SR_RUN_FOLDER"  # how the processes that Lightning starts find the first one's
 
@@ -63,6 +67,18 @@ def loggers(folder: Path) -> list[Logger]:
         **offline,  # type: ignore[arg-type]
     )
     return [tracker, CSVLogger(folder, name="csv")]
+
+
+class StagedCheckpoints(TorchCheckpointIO):
+    """Lightning writes in the system's temporary folder and, if that is another disk, then copies
+    over the earlier checkpoint. A kill or a full disk would lose both."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
+    ) -> None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with staged(Path(path)) as draft:
+            super().save_checkpoint(checkpoint, draft, storage_options)
 
 
 def checkpoints(folder: Path, score: str) -> list[Callback]:
