@@ -203,3 +203,17 @@ def test_unclassified_lidar_asks():
     with pytest.raises(DemError, match="--classes"):
         read_points("p.las")
     assert len(read_points("p.las", classes="all")) == 240
+
+
+def test_a_lidar_tile_without_ground_is_skipped_in_a_folder(cli, refused):
+    Path("tiles").mkdir()
+    for name, kind in (("water", 9), ("land", 2)):
+        cloud = laspy.create(point_format=1)
+        cloud.x, cloud.y, cloud.z = np.random.default_rng(kind).uniform(200, 900, (3, 50))
+        cloud.classification = np.full(50, kind)
+        cloud.write(f"tiles/{name}.laz")
+        if kind == 9:
+            assert "no point of class 2" in refused("inspect", "tiles")
+    facts = json.loads(cli("inspect", "tiles", "--json").out)
+    assert facts["count"] == 50
+    assert "water.laz" in facts["doubts"][0]

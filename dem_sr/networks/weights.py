@@ -16,7 +16,7 @@ from safetensors.numpy import save
 from dem_sr import __version__
 from dem_sr.errors import DemError
 from dem_sr.interpolators.filters import Phase
-from dem_sr.interpolators.kriging.tiles import Kriging
+from dem_sr.interpolators.kriging.tiles import TileKriging
 
 FORMAT = 2
 KEY = "dem_sr"
@@ -34,7 +34,7 @@ class Facts:
     scales: list[int]
     phase: Phase = "centre"
     tile: int = 64
-    kriging: Kriging = "bank"
+    kriging: TileKriging = "bank"
     layout: str = ""
     """For a network of points: how they were laid out. `scales` is then how many a tile had."""
     data: str = ""

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.filters import Phase, inner
 from dem_sr.sampling.coarsen import Sampling, coarsen, footprint
@@ -133,7 +132,7 @@ def turned_cell(
     region: Region, window: Window, shrink: int, turn: int | np.integer
 ) -> tuple[float, float]:
     """A tile's cell width and height, in the unit of the heights."""
-    per_unit = shrink / metres_per(region.surface.z_unit)
+    per_unit = shrink / region.surface.unit_metres
     width, height = region.surface.grid.part(window).cell_metres()[:: -1 if turn % 2 else 1]
     return width * per_unit, height * per_unit
 

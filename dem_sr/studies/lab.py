@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from dem_sr import __version__
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Rescaled, Surface
 from dem_sr.geo.staging import staged
@@ -52,15 +53,13 @@ class Lab:
         for index in np.linspace(0, len(regions) - 1, count).round().astype(int):
             region = regions[index]
             ground: Surface = Rescaled(region.surface, region.window)
-            name = Path(region.name).stem
-            places[f"{name} {index}" if name in places else name] = ground.part(
-                ground.busiest(self.budget.side)
-            )
+            name, square = Path(region.name).stem, ground.busiest(self.budget.side)
+            places[f"{name} {index}" if name in places else name] = ground.part(square)
         return places
 
     def kept(self, key: object, work: Callable[[], Result]) -> Result:
-        """The result of `work`, which is done once for each key."""
-        path = self.folder / "results" / f"{_digest(key)}.npz"
+        """The result of `work`, which is done once for each key and release."""
+        path = self.folder / "results" / f"{_digest([__version__, key])}.npz"
         if not path.exists():
             result = work()
             path.parent.mkdir(parents=True, exist_ok=True)

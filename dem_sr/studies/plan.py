@@ -80,8 +80,7 @@ def read_plan(path: Path) -> Plan:
     parser = ArgumentParser(exit_on_error=False)
     parser.add_argument("--plan", type=Plan)
     try:
-        return parser.instantiate(
-            parser.parse_object({"plan": yaml.safe_load(path.read_bytes())})
-        ).plan
+        settings = parser.parse_object({"plan": yaml.safe_load(path.read_bytes())})
+        return parser.instantiate(settings).plan
     except (ArgumentError, yaml.YAMLError, TypeError) as error:
         raise DemError(f"{path} is not a study: {error}") from error

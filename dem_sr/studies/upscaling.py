@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,13 +37,12 @@ def run(experiment: Experiment, lab: Lab) -> list[Part]:
         key = "upscaling", entrant.method, runs.label(weights), entrant.scale, ground
         return lab.kept(key, partial(_score, entrant, weights, list(places.values())))
 
-    rows, by_place, surfaces = [], [], {}
+    rows: list[dict[str, Any]] = []
+    by_place, surfaces = [], {}
     paths = {name: lab.weights(entrant) for name, entrant in experiment.rows.items()}
     for name, entrant in experiment.rows.items():
-        result, cubic = (
-            scored(entrant, paths[name]),
-            scored(Entrant("bicubic", scale=entrant.scale), None),
-        )
+        result = scored(entrant, paths[name])
+        cubic = scored(Entrant("bicubic", scale=entrant.scale), None)
         rows.append(
             {
                 "method": name,
@@ -62,16 +62,19 @@ def run(experiment: Experiment, lab: Lab) -> list[Part]:
     parts: list[Part] = [Table(rows, caption)]
     if "ground" in experiment.show:
         first = next(iter(places.values()))
+        ranked = sorted(
+            surfaces, key={row["method"]: row["of bicubic"] for row in rows}.__getitem__
+        )
         common = tuple(map(slice, np.min([surface.shape for surface in surfaces.values()], 0)))
         scene = maps.Scene(
-            {n: s[common] for n, s in surfaces.items()},
+            {name: surfaces[name][common] for name in ranked},
             first.heights[common],
             first.cell,
             first.z_unit or "m",
         )
         parts += [
             Table(by_place, "RMSE at each place."),
-            maps.slider(scene, None),
+            maps.slider(scene, "bicubic" if "bicubic" in surfaces else None),
             maps.error_maps(scene),
         ]
     return parts + (runs.loss_curves(paths) if "losses" in experiment.show else [])

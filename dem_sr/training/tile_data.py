@@ -17,7 +17,7 @@ from dem_sr.interpolators.bicubic import bicubic_filter
 from dem_sr.interpolators.filters import apply_filter, inner
 from dem_sr.interpolators.kriging.margin import extend
 from dem_sr.interpolators.kriging.regular import USUAL_MODEL, kriging_filter
-from dem_sr.interpolators.kriging.tiles import Kriging, tile_kriging
+from dem_sr.interpolators.kriging.tiles import TileKriging, tile_kriging
 from dem_sr.networks.fast_terms import SCALES
 from dem_sr.networks.layers import Network
 from dem_sr.sampling.pairs import pair
@@ -36,7 +36,7 @@ class Stacker:
     """
 
     recipe: Recipe
-    kriging: Kriging
+    kriging: TileKriging
     cache: Path | None = None
 
     def __call__(self, tiles: Sequence[Tile], scale: int, is_scored: bool) -> Batch:
@@ -98,7 +98,7 @@ class TileDataModule(GroundDataModule):
         coarse_root: str | None = None,
         scale: int | list[int] = 4,
         coarsening: Coarsening = "mix",
-        kriging: Kriging = "bank",
+        kriging: TileKriging = "bank",
         tile: int = 64,
         coarse_tile: int | None = None,
         context: bool = False,

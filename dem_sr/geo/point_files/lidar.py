@@ -14,11 +14,11 @@ from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
 from dem_sr.geo.grid import parse_crs
-from dem_sr.geo.point_files.options import PointOptions, refuse_too_many
+from dem_sr.geo.point_files.options import NoPointsError, PointOptions, refuse_too_many
 from dem_sr.geo.points import Points, Reading
 from dem_sr.geo.raster_file import gdal_settings
 
-_GROUND, _CHUNK = 2, 2**20
+_GROUND, _WATER, _CHUNK = 2, 9, 2**20
 _WKT, _KEYS, _DOUBLES, _TEXTS, _VERTICAL_UNIT = 2112, 34735, 34736, 34737, 4099
 _UNITS = {9001: "m", 9002: "ft", 9003: "us-ft"}
 
@@ -51,14 +51,20 @@ def read_lidar(path: Path, options: PointOptions) -> Points:
         raise DemError(f"{path} is cut short: {counts.sum():,} of {header.point_count:,} points")
     if not sum(map(len, columns[0])):
         present = ", ".join(map(str, np.flatnonzero(counts))) or "none"
-        raise DemError(
+        raise NoPointsError(
             f"{path} has no point of class {', '.join(map(str, classes[:9]))}; its classes are "
             f"{present}. Give --classes, or --classes all, which keeps trees and buildings."
         )
     x, y, z = (np.concatenate(columns.pop(0)) for _ in range(3))
     used = ", ".join(str(found) for found in np.flatnonzero(counts) if found in classes)
     taken = dict.fromkeys("xyz", f"class {used}: {len(z):,} of {counts.sum():,} returns")
-    return Points(x, y, z, *_crs_and_unit(header), Reading(str(path), taken))
+    doubts = []
+    if options.classes is None and counts[_WATER]:
+        doubts.append(
+            f"left out {counts[_WATER]:,} water return(s), so lakes may come out as hollows; "
+            "--classes 2,9 keeps them"
+        )
+    return Points(x, y, z, *_crs_and_unit(header), Reading(str(path), taken, doubts))
 
 
 def _crs_and_unit(header: laspy.LasHeader) -> tuple[CRS | None, str | None]:

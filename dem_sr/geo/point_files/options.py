@@ -37,6 +37,10 @@ class PointOptions:
     z_unit: str | None = None
 
 
+class NoPointsError(DemError):
+    """A sound file with nothing to use, such as a lidar tile of water."""
+
+
 def refuse_too_many(name: str, count: int) -> None:
     if count > MOST_POINTS:
         raise DemError(f"{name} has over {MOST_POINTS:,} points. Thin it, or cut it into tiles.")

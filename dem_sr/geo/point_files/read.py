@@ -14,7 +14,7 @@ from rasterio.crs import CRS
 from dem_sr.errors import DemError
 from dem_sr.geo.file_sets import is_set, members
 from dem_sr.geo.grid import parse_crs
-from dem_sr.geo.point_files.options import PointOptions
+from dem_sr.geo.point_files.options import NoPointsError, PointOptions, refuse_too_many
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import Location, Nodata
 from dem_sr.geo.sentinels import BEYOND_ANY_HEIGHT, Census
@@ -48,7 +48,7 @@ def read_points(path: Location, **options: Any) -> Points:
     points = getattr(import_module(f"{__package__}.{name}"), f"read_{name}")(Path(path), answers)
     points = _without_markers(points, answers.nodata)
     if not len(points):
-        raise DemError(f"{path} has no point with both a position and a height")
+        raise NoPointsError(f"{path} has no point with both a position and a height")
     if answers.crs is not None:
         points.crs = parse_crs(answers.crs)
     elif points.crs is None and _look_like_degrees(points):
@@ -65,17 +65,25 @@ def _read_all(root: Location, options: dict[str, Any]) -> Points:
     if len(kinds) != 1:
         found = f"{' and '.join(kinds)} files" if kinds else "no file of points"
         raise DemError(f'{root} holds {found}. Give a glob in quotes, such as "tiles/*.laz".')
-    first, *rest = parts = [read_points(path, **options) for path in paths]
-    for path, part in zip(paths[1:], rest, strict=True):
+    parts: dict[str, Points] = {}
+    empty, count = [], 0
+    for path in paths:
+        try:
+            parts[path] = read_points(path, **options)
+        except NoPointsError as error:
+            empty.append(error)
+            continue
+        refuse_too_many(os.fspath(root), count := count + len(parts[path]))
+    if not parts:
+        raise empty[0]
+    first_path, first = next(iter(parts.items()))
+    doubts = [f"skipped {len(empty)} file(s), such as: {empty[0]}"] if empty else []
+    for path, part in parts.items():
         if (part.crs, part.z_unit) != (first.crs, first.z_unit):
-            raise DemError(f"{path} and {paths[0]} differ in their CRS or height unit")
-    doubts = [
-        f"{Path(path).name}: {d}"
-        for path, part in zip(paths, parts, strict=True)
-        for d in part.reading.doubts
-    ]
+            raise DemError(f"{path} and {first_path} differ in their CRS or height unit")
+        doubts += [f"{Path(path).name}: {doubt}" for doubt in part.reading.doubts]
     reading = replace(first.reading, source=os.fspath(root), doubts=doubts)
-    x, y, z = (np.concatenate([getattr(part, axis) for part in parts]) for axis in "xyz")
+    x, y, z = (np.concatenate([getattr(part, axis) for part in parts.values()]) for axis in "xyz")
     return Points(x, y, z, first.crs, first.z_unit, reading)
 
 

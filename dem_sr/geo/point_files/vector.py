@@ -70,9 +70,8 @@ def _layer_points(path: Path, name: str, options: PointOptions) -> Points:
     if len(z) and (options.z or not np.nan_to_num(z).any()):
         values = [_as_numbers(column) for column in fields.values()]
         numeric = [i for i, column in enumerate(values) if np.isfinite(column).any()]
-        column, why = Columns(str(path), list(fields), numeric, len(values)).choose(
-            {"z": options.z}
-        )["z"]
+        columns = Columns(str(path), list(fields), numeric, len(values))
+        column, why = columns.choose({"z": options.z})["z"]
         label = list(fields)[column]
         z, taken["z"], unit = values[column][owners], f"{label} ({why})", unit_in(label)
         if "only" in why:

@@ -13,12 +13,12 @@ from dem_sr.interpolators.filters import Phase
 from dem_sr.interpolators.kriging.pykrige_fits import PyKrigeFits
 from dem_sr.interpolators.kriging.regular import KrigingBank
 
-Kriging = Literal["bank", "pykrige"]
+TileKriging = Literal["bank", "pykrige"]
 
 
 @cache
 def tile_kriging(
-    name: Kriging, cells: int, scale: int, phase: Phase, folder: Path | None = None
+    name: TileKriging, cells: int, scale: int, phase: Phase, folder: Path | None = None
 ) -> Callable[[np.ndarray], np.ndarray]:
     if name == "pykrige":
         return PyKrigeFits(cells, scale, phase, folder)
