@@ -1,10 +1,12 @@
-"""The other commands and their Python functions, small and large, beside GDAL's own."""
+"""The other commands and their Python functions, small and large, beside GDAL's and GMT's."""
 
-# ruff: noqa: B023, E731  (each lambda is used before its loop goes on)
-
+import logging
+import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import laspy
 import numpy as np
 from common import (
     GEOTIFF,
@@ -21,99 +23,102 @@ from common import (
 from scipy.ndimage import gaussian_filter
 
 import dem_sr
-from dem_sr import terrain
+
+FOLDER = tempfile.TemporaryDirectory()
+SOURCE, OUT, LINES, TABLE = (
+    Path(FOLDER.name, name) for name in ("in.tif", "out.tif", "out.gpkg", "points.csv")
+)
 
 
-def _report(name, size, words, out, function=None, peer=None):
-    repeats = 3 if size < 10**6 else 1
-    seconds, memory = command([*PROGRAM, *words], out, repeats)
-    line = f"{name:22} {size:11,} {seconds:7.2f} s {memory:5.0f} MiB"
-    if function:
-        line += f"; in Python {timed(function, 2 if repeats > 1 else 1)[0]:6.2f} s"
-    if peer:
-        seconds, memory = command(peer, out, repeats)
-        line += f"; {peer[0]} {seconds:6.2f} s {memory:5.0f} MiB"
+def _report(name, size, *paths, peers=(), **options):
+    """`name` is the command's words. `paths` are its input and any output."""
+    repeats, out = 3 if size < 10**6 else 1, paths[1] if len(paths) > 1 else OUT
+    flags = [w for key, value in options.items() for w in (f"--{key}", *np.ravel(value))]
+    seconds, memory = command([*PROGRAM, *name.split(), *paths, *flags], out, repeats)
+    function = getattr(dem_sr.terrain if " " in name else dem_sr, name.split()[-1])
+    replacing = {"overwrite": True} if len(paths) > 1 else {}
+    in_python, _ = timed(partial(function, *paths, **options, **replacing), min(repeats, 2))
+    title = " ".join([name, paths[0].suffix, options.get("method") or options.get("pattern", "")])
+    line = f"{title:28} {size:11,} {seconds:6.2f} s {memory:5.0f} MiB; in Python {in_python:6.2f} s"
+    for peer in peers:
+        if shutil.which(peer[0]):
+            seconds, memory = command(peer, out, repeats)
+            line += f"; {peer[0]} {seconds:.2f} s {memory:.0f} MiB"
     print(line, flush=True)
 
 
-def _rasters(*sides):
+def _sizes(*sides):
+    """Writes SOURCE at each side in turn."""
     for side in sides:
-        with tempfile.TemporaryDirectory() as folder:
-            yield (
-                side**2,
-                saved(Path(folder, "in.tif"), placed(mirrored(side))),
-                Path(folder, "out.tif"),
-            )
+        saved(SOURCE, placed(mirrored(side)))
+        yield side**2
 
 
 def relief():
-    for size, source, out in _rasters(300, 8000):
-        for tool in ("slope", "hillshade"):
-            options = (
-                GEOTIFF.replace("PREDICTOR=3", "PREDICTOR=1") if tool == "hillshade" else GEOTIFF
-            )
-            peer = ["gdaldem", tool, "-compute_edges", source, out, *options.split()]
-            function = lambda: getattr(terrain, tool)(source, out, overwrite=True)
-            _report(tool, size, ["terrain", tool, source, out], out, function, peer)
+    for size in _sizes(300, 8000):
+        for tool, predictor in (("slope", 3), ("hillshade", 1)):
+            options = GEOTIFF.replace("PREDICTOR=3", f"PREDICTOR={predictor}").split()
+            peer = ["gdaldem", tool, "-compute_edges", SOURCE, OUT, *options]
+            _report(f"terrain {tool}", size, SOURCE, OUT, peers=[peer])
 
 
 def lines():
-    for size, source, out in _rasters(300, 3000):
-        out, interval = out.with_suffix(".gpkg"), float(f"{np.ptp(mirrored(300)) / 10:.1g}")
-        words = ["terrain", "contours", source, out, "--interval", interval]
-        function = lambda: terrain.contours(source, out, interval=interval, overwrite=True)
-        _report(
-            "contours",
-            size,
-            words,
-            out,
-            function,
-            ["gdal_contour", "-a", "z", "-i", interval, source, out],
-        )
-        function = lambda: terrain.drainage(source, out, overwrite=True)
-        _report("drainage", size, ["terrain", "drainage", source, out], out, function)
+    interval = float(f"{np.ptp(mirrored(300)) / 10:.1g}")
+    for size in _sizes(300, 3000):
+        peer = ["gdal_contour", "-a", "z", "-i", interval, SOURCE, LINES]
+        _report("terrain contours", size, SOURCE, LINES, interval=interval, peers=[peer])
+        _report("terrain profile", size, SOURCE, TABLE, line=dem_sr.inspect(SOURCE)["bounds"])
+        _report("terrain classify", size, SOURCE)
+
+
+def water():
+    for size in _sizes(300, 3000):
+        for tool, out in (("sinks", OUT), ("accumulation", OUT), ("drainage", LINES)):
+            _report(f"terrain {tool}", size, SOURCE, out)
 
 
 def filling():
-    for size, source, out in _rasters(300, 1500):
-        dem = dem_sr.read(source)
-        field = gaussian_filter(np.random.default_rng(0).normal(size=dem.grid.shape), 7)
-        dem.heights[np.pad((field > np.quantile(field, 0.97))[9:-9, 9:-9], 9)] = np.nan
-        saved(source, dem)
-        peer = ["gdal_fillnodata.py", source, out]
-        _report("fill", size, ["fill", source, out], out, lambda: dem_sr.fill(source), peer)
+    for side in (300, 1500, 4750):
+        heights = mirrored(side)
+        field = gaussian_filter(np.random.default_rng(0).normal(size=heights.shape), 7)
+        heights[np.pad((field > np.quantile(field, 0.97))[9:-9, 9:-9], 9)] = np.nan
+        saved(SOURCE, placed(heights))
+        peers = [["gdal_fillnodata.py", SOURCE, OUT]]
+        _report("fill", side**2, SOURCE, OUT, method="auto", peers=peers)
+        _report("fill", side**2, SOURCE, OUT, method="kriging")
 
 
-def reading():
-    for size, source, out in _rasters(300, 4000):
-        function = lambda: dem_sr.inspect(source)
-        _report("inspect", size, ["inspect", source], out, function, ["gdalinfo", "-mm", source])
-        function = lambda: dem_sr.sample(source, pattern="mean")
-        peer = ["gdalwarp", "-r", "average", "-tr", 40, 40, source, out]
-        _report("sample", size, ["sample", source, out, "--pattern", "mean"], out, function, peer)
+def rasters():
+    for size in _sizes(300, 4000):
+        _report("inspect", size, SOURCE, peers=[["gdalinfo", "-mm", SOURCE]])
+        peer = ["gdalwarp", "-r", "average", "-tr", 40, 40, *GEOTIFF.split(), SOURCE, OUT]
+        _report("sample", size, SOURCE, OUT, pattern="mean", peers=[peer])
+        _report("sample", size, SOURCE, TABLE, pattern="random", share=0.05)
+        other = placed(np.roll(dem_sr.read(SOURCE).heights, 1, 1))
+        _report("evaluate", size, SOURCE, truth=saved(OUT.with_name("truth.tif"), other))
 
 
-def evaluating():
-    for size, source, out in _rasters(300, 4000):
-        other = saved(
-            out.with_name("other.tif"), placed(np.roll(dem_sr.read(source).heights, 1, 1))
-        )
-        _report(
-            "evaluate",
-            size,
-            ["evaluate", other, "--truth", source],
-            out,
-            lambda: dem_sr.evaluate(other, source),
-        )
+def point_files():
+    for side in (140, 4470):
+        points = survey(mirrored(side))[0]
+        peer = ["gmt", "info", "-h1", written(TABLE, points)]
+        _report("inspect", len(points), TABLE, peers=[peer])
+        cloud = laspy.create(point_format=1)
+        cloud.header.offsets = [5e5, 5e6, 0]
+        cloud.x, cloud.y, cloud.z = points.x, points.y, points.z
+        cloud.classification = np.full(len(points), 2)
+        cloud.write(TABLE.with_suffix(".laz"))
+        _report("inspect", len(points), TABLE.with_suffix(".laz"))
 
 
 def comparing():
-    for size, source, out in _rasters(1000):
-        _report("compare a raster", size, ["compare", source], out)
-        points = survey(mirrored(1415))[0]
-        table = written(out.with_suffix(".csv"), points)
-        seconds, memory = command([*PROGRAM, "compare", table], out, 1)
-        print(f"{'compare points':22} {len(points):11,} {seconds:7.2f} s {memory:5.0f} MiB")
+    for size in _sizes(1000):
+        _report("compare", size, SOURCE)
+    points = survey(mirrored(1415))[0]
+    seconds, memory = command([*PROGRAM, "compare", written(TABLE, points)], OUT, 1)
+    print(f"{'compare .csv':28} {len(points):11,} {seconds:6.2f} s {memory:5.0f} MiB")
 
 
-run_parts(relief, lines, filling, reading, evaluating, comparing)
+logging.getLogger("dem_sr").setLevel(logging.ERROR)
+with FOLDER:
+    run_parts(relief, lines, water, filling, rasters, point_files, comparing)

@@ -137,8 +137,13 @@ def few_points():
     _whole_command(100, 0.03, 4, "auto")
 
 
+def three_million():
+    for method in ("kriging", "gisr-points"):
+        _whole_command(2450, 0.5, 1, method)
+
+
 def thirty_million():
     _whole_command(7746, 0.5, 1, "kriging")
 
 
-run_parts(libraries, gdal_grid, lm_epoch, coverage, few_points, thirty_million)
+run_parts(libraries, gdal_grid, lm_epoch, coverage, few_points, three_million, thirty_million)

@@ -29,8 +29,9 @@ def files():
     points, _ = scatter(200)
     columns, holed = (points.x, points.y, points.z), real(40, 40)
     holed[10:14, 10:15] = np.nan
-    for name in ("srtm.tif", "dem.tif", "tiles/a.tif"):
+    for name in ("dem.tif", "tiles/a.tif"):
         write(name, real(40, 40))
+    write("srtm.tif", real(40, 40), Affine(1 / 3600, 0, 15, 0, -1 / 3600, 45.1535), "EPSG:4326")
     write("lidar.tif", real(48, 48), PLACE * Affine.scale(0.5))
     for name in ("dems/a.tif", "region/a.tif"):
         write(name, real(160, 200))
