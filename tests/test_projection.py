@@ -62,6 +62,7 @@ def test_the_vertical_crs_is_kept_and_scale_sets_the_cell():
         ("upscale in.tif out.tif --like in.tif --dst-crs 32733", "--like"),
         ("upscale world.tif out.tif --res 10000", "no UTM zone"),
         ("grid in.csv out.tif --crs none --dst-crs 32733", "an input that has one"),
+        ("grid in.csv out.tif --res 0.05", "in degrees"),
         ("grid in.csv out.tif --res 10 --bounds 15.2 -45.11 15.21 -45.1", "in degrees"),
     ],
 )

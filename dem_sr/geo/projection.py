@@ -8,6 +8,9 @@ from rasterio.crs import CRS
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Grid, parse_crs, reproject
 
+MOST_FINER_IN_METRES = 200
+"""A size that would be finer than the data by more than this is a mistaken size in degrees."""
+
 _WIDEST_FOR_UTM = 18  # degrees of longitude; at the far side, lengths are then about 2% too great
 _UTM_LATITUDES = -80, 84
 

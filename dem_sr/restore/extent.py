@@ -14,7 +14,7 @@ from dem_sr.errors import DemError
 from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.inputs import Source, read_grid
 from dem_sr.geo.points import Points
-from dem_sr.geo.projection import destination, utm_for_metres
+from dem_sr.geo.projection import MOST_FINER_IN_METRES, destination, utm_for_metres
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.interface import Cells
@@ -52,7 +52,8 @@ class Extent:
         survey.refuse_if_faulty()
         if res and not dst_crs and bounds is None and points.crs and points.crs.is_geographic:
             ground = _north_up(survey, None, None, None)
-            if res >= max(ground.shape) * ground.res[0]:
+            is_one_cell = res >= max(ground.shape) * ground.res[0]
+            if is_one_cell and survey.usual_cell() / res <= MOST_FINER_IN_METRES:
                 survey = Survey(points := _projected(points, utm_for_metres(res, ground), None))
         if clip:
             from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import

@@ -12,11 +12,10 @@ from rasterio.crs import CRS
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.inputs import Source, read_grid
-from dem_sr.geo.projection import destination, utm_for_metres
+from dem_sr.geo.projection import MOST_FINER_IN_METRES, destination, utm_for_metres
 from dem_sr.geo.window import Window
 
 _MOST_FACTOR = 1e6
-_MOST_IN_METRES = 200  # a larger factor more likely comes of a mistaken size in degrees
 
 
 def asked_grid(
@@ -40,7 +39,7 @@ def asked_grid(
 
 def _is_in_metres(res: float, source: Grid) -> bool:
     is_coarser = bool(source.crs and source.crs.is_geographic) and res >= max(source.res)
-    return is_coarser and 1 < max(source.cell_metres()) / res <= _MOST_IN_METRES
+    return is_coarser and 1 < max(source.cell_metres()) / res <= MOST_FINER_IN_METRES
 
 
 def _projected(source: Grid, crs: CRS, scale: float, res: float | None) -> tuple[Grid, float]:

@@ -21,7 +21,7 @@ _OPEN_WATER = 4  # a sea has somewhere this many level cells on every side
 
 
 def _flooded(heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The heights with every sink raised to its spill, and the way to each cell's lowest side."""
+    """The heights with sinks raised to their spill, and the way to each lowest neighbour."""
     if not np.isfinite(heights).any():
         raise DemError("there is no ground for water to flow over: all of it is void or sea")
     return pyflwdir.fill_depressions(heights.astype(float), nodata=np.nan)

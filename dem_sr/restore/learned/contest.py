@@ -104,7 +104,6 @@ def _survey_site(kriged: Patchwork, corrected: Corrected, holdout: Holdout, numb
     kriging = stamps.heights_at(
         Patchwork(rest, kriged.model)(*canvas.axes(window), beside), *places
     )
-    network += corrected.least_share * (kriging - network)
     return np.column_stack([tests, kriging - z, network - z, tests])
 
 

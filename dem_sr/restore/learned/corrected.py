@@ -19,9 +19,7 @@ from dem_sr.restore.learned.canvas import Canvas, own_cells, resampled
 from dem_sr.restore.learned.corrector import Corrector, affordable_views
 
 _CLOSEST, _BEST, _WIDEST = 3.9, 5.0, 6.5  # the spacings, in cells, that the network knows
-_SMALL_JOB, _LARGE_JOB = (0.4, 0.2), (0.2, 0.0)
-"""The share of the usual density of points under which a gap begins, and kriging's share of the
-heights elsewhere. Mixing kriging in gains a little, and costs a second surface."""
+_THIN = 0.2  # a gap begins under this share of the usual density of points
 _IN_GAPS = 0.5  # kriging's share there
 _FADE = 4  # cells past the canvas's edge
 _BLOCK = 1024  # canvas cells a side, so that the halo adds little
@@ -46,7 +44,6 @@ class Corrected(Uncertain):
         self.name, self.is_exact = corrector.name, prior.model.nugget <= LEAST_NUGGET
         self.canvas = Canvas.over(prior.tree, known_cells(output, prior.model.spacing), STRIDE)
         self.views = affordable_views(self.canvas.window.cells)
-        self.thin, self.least_share = _SMALL_JOB if self.views > 1 else _LARGE_JOB
         finer = min(
             output.width / self.canvas.cells.width, output.height / self.canvas.cells.height
         )
@@ -92,7 +89,7 @@ class Corrected(Uncertain):
             heights = self.prior(xs, ys, wanted)
         # Fitted kriging is the safer in wide gaps, and takes over past the canvas.
         inside = _fade(cols, window.shape[1]) * _fade(rows, window.shape[0])[:, None]
-        share = 1 - inside * (1 - self.least_share) * (1 - _IN_GAPS * lack)
+        share = 1 - inside * (1 - _IN_GAPS * lack)
         if (is_mixed := wanted & (share > 0)).any():
             kriged = self.kriged(xs, ys, is_mixed)[is_mixed]
             heights[is_mixed] += share[is_mixed] * (kriged - heights[is_mixed])
@@ -119,7 +116,7 @@ class Corrected(Uncertain):
     def _lack(self, mask: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """From 0 among points to 1 far from any."""
         usual = STRIDE**2 * math.prod(self.canvas.cells[2:]) / self.prior.model.spacing**2
-        lack = (1 - self.corrector.crowding(mask) / (self.thin * usual)).clip(0) ** 2
+        lack = (1 - self.corrector.crowding(mask) / (_THIN * usual)).clip(0) ** 2
         return resampled(lack, (cols + 0.5) / STRIDE - 0.5, (rows + 0.5) / STRIDE - 0.5).clip(0, 1)
 
 
