@@ -52,8 +52,9 @@ class Extent:
         survey.refuse_if_faulty()
         if res and not dst_crs and bounds is None and points.crs and points.crs.is_geographic:
             ground = _north_up(survey, None, None, None)
-            is_one_cell = res >= max(ground.shape) * ground.res[0]
-            if is_one_cell and survey.usual_cell() / res <= MOST_FINER_IN_METRES:
+            if res >= max(ground.shape) * ground.res[0]:
+                if survey.usual_cell() / res > MOST_FINER_IN_METRES:
+                    raise _too_wide(res)
                 survey = Survey(points := _projected(points, utm_for_metres(res, ground), None))
         if clip:
             from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import
@@ -90,6 +91,13 @@ def _projected(points: Points, crs: CRS | str, bounds: Bounds | None) -> Points:
         raise DemError("no point has a place in --dst-crs. Check --crs.")
     moved.reading = replace(moved.reading, is_crs_guessed=False)  # or that is noted twice
     return placed(moved, None, bounds)
+
+
+def _too_wide(res: float) -> DemError:
+    return DemError(
+        f"--res {res:g} is in degrees, and wider than the grid. For metres, name a projected "
+        "CRS with --dst-crs, and give any --bounds in that."
+    )
 
 
 def _within(like: Grid, bounds: Bounds) -> Grid:
@@ -132,10 +140,7 @@ def _north_up(
     left, bottom, right, top = bounds
     crs = survey.points.crs
     if crs and crs.is_geographic and res > 2 * max(right - left, top - bottom):
-        raise DemError(
-            f"--res {res:g} is in degrees, and wider than the grid. For metres, name a projected "
-            "CRS with --dst-crs, and give any --bounds in that."
-        )
+        raise _too_wide(res)
     rows, cols = (
         max(math.ceil(min(side / res, _LONGEST_SIDE) - 1e-6), 1)
         for side in (top - bottom, right - left)
