@@ -224,7 +224,8 @@ def test_a_full_disk_keeps_the_earlier_output(cli, words, share):
         printed = cli(*words.split(), "--overwrite", status=1)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert printed.err.splitlines()[-1].startswith("error: ")
+    start = "error: " if words.endswith(".csv") else "error: cannot write out."
+    assert printed.err.splitlines()[-1].startswith(start)
     assert {path: path.read_bytes() for path in Path().iterdir()} == earlier
 
 

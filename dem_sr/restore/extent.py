@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from rasterio import Affine
@@ -69,7 +70,7 @@ class Extent:
             check_holds_points(grid.bounds, points, "the grid asked for holds")
         return cls(survey, grid, site.covers if site else None, is_whole)
 
-    @property
+    @cached_property
     def cells(self) -> Cells:
         xs, ys = self.axes(Window(0, 0, 2, 2))
         return Cells(xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,11 @@ def sample(
         scale: How many times coarser the raster is; by default 4.
     """
     is_raster = pattern in _COARSENINGS
+    if not is_raster:
+        from dem_sr.sampling.patterns import PATTERNS  # Numba is slow to import
+
+        if pattern not in PATTERNS:
+            raise DemError(f"--pattern is one of {', '.join([*PATTERNS, *_COARSENINGS])}")
     sizes = {"--share": share, "--count": count, "--scale": scale}
     given = [flag for flag, size in sizes.items() if size is not None]
     takes = ["--scale"] if is_raster else ["--share", "--count"]
@@ -58,18 +64,16 @@ def sample(
             coarse = Coarsened(surface, 4 if scale is None else scale, _COARSENINGS[pattern])
             output.check_grid(coarse.grid)
             return output.deliver(coarse, max(_BLOCK // coarse.scale, 1), method=pattern)
-        points = _points(surface, pattern, 0.5 if share is None else share, count, seed)
+        points = _points(surface, PATTERNS[pattern], 0.5 if share is None else share, count, seed)
     if out is None:
         return points
     write_points(Path(out), points)
     return Path(out)
 
 
-def _points(surface: Surface, pattern: str, share: float, count: int | None, seed: int) -> Points:
-    from dem_sr.sampling.patterns import PATTERNS  # Numba is slow to import
-
-    if pattern not in PATTERNS:
-        raise DemError(f"--pattern is one of {', '.join([*PATTERNS, *_COARSENINGS])}")
+def _points(
+    surface: Surface, pick: Callable[..., np.ndarray], share: float, count: int | None, seed: int
+) -> Points:
     if surface.grid.window.cells > _MOST_CELLS:
         raise DemError(f"points are drawn from at most {_MOST_CELLS:,} cells. Cut out a part.")
     dem = surface.load()
@@ -78,7 +82,7 @@ def _points(surface: Surface, pattern: str, share: float, count: int | None, see
         count = round(share * valid) if 0 < share <= 1 else 0
     if not 1 <= count <= valid:
         raise DemError(f"ask for 1 to {valid:,} points: a --share above 0 and at most 1")
-    picked = PATTERNS[pattern](dem.heights, dem.cell, count, np.random.default_rng(seed))
+    picked = pick(dem.heights, dem.cell, count, np.random.default_rng(seed))
     rows, cols = np.divmod(np.sort(picked), dem.grid.shape[1])
     x, y = dem.grid.on_map(cols + 0.5, rows + 0.5)
     return Points(x, y, dem.heights[rows, cols], dem.grid.crs, dem.z_unit)

@@ -62,9 +62,7 @@ def run(experiment: Experiment, lab: Lab) -> list[Part]:
     parts: list[Part] = [Table(rows, caption)]
     if "ground" in experiment.show:
         first = next(iter(places.values()))
-        ranked = sorted(
-            surfaces, key={row["method"]: row["of bicubic"] for row in rows}.__getitem__
-        )
+        ranked = [row["method"] for row in sorted(rows, key=lambda row: row["of bicubic"])]
         common = tuple(map(slice, np.min([surface.shape for surface in surfaces.values()], 0)))
         scene = maps.Scene(
             {name: surfaces[name][common] for name in ranked},
