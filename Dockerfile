@@ -1,6 +1,6 @@
 # One image for both kinds of host. PyPI's torch brings its CUDA libraries, so a GPU host needs
 # only NVIDIA's driver and `docker run --gpus all`.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 ENV PIP_NO_CACHE_DIR=1 \
     PATH=/opt/venv/bin:$PATH

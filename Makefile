@@ -1,6 +1,11 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 STAMP := .venv/installed
+INSTALL ?= $(BIN)/python -m pip install --quiet --no-compile
+
+# The install compiles nothing, so without cached bytecode each process would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 TRAIN := $(addprefix train-,gisr gisr-fast gisr-points cedgan srcnn srresnet tfasr)
 
@@ -8,9 +13,10 @@ TRAIN := $(addprefix train-,gisr gisr-fast gisr-points cedgan srcnn srresnet tfa
 
 install: $(STAMP)
 
-$(STAMP): pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
+$(STAMP): pyproject.toml .python-version
+	@$(PYTHON) -c "" 2>/dev/null || { echo "error: this needs Python $(VERSION). Get it from python.org, or with: uv python install $(VERSION)" >&2; exit 1; }
+	$(BIN)/python -V 2>/dev/null | grep -qF " $(VERSION)." || $(PYTHON) -m venv --clear .venv
+	$(INSTALL) --editable ".[dev]"
 	touch $@
 
 demo: $(STAMP)
@@ -28,7 +34,7 @@ pytest: $(STAMP)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 bench: $(STAMP)
-	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	$(INSTALL) --editable ".[bench]"
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script $(DATA) || exit; done
 
 $(TRAIN): train-%: $(STAMP)

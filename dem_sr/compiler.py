@@ -1,7 +1,5 @@
 """Numba, as this project uses it."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from functools import partial

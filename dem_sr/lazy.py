@@ -1,7 +1,5 @@
 """Public names imported on first use, so that `--help` needs neither torch nor rasterio."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib import import_module
 

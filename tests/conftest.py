@@ -1,4 +1,5 @@
 import os
+import shutil
 
 os.environ["WANDB_MODE"] = "offline"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
@@ -7,6 +8,20 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run one proce
 import pytest
 
 from dem_sr.cli.main import main
+
+# These take longest, so they start first and the short files fill in behind them.
+LONGEST = ["many_processes", "training", "networks", "interpolators", "stopping", "docs", "study"]
+
+
+def pytest_collection_modifyitems(items):
+    rank = {f"test_{name}": index for index, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: rank.get(item.path.stem, len(rank)))
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        if not shutil.which(program := mark.args[0]):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
 
 @pytest.fixture(autouse=True)

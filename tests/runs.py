@@ -9,6 +9,15 @@ from wandb.proto.wandb_internal_pb2 import Record
 TINY = ["--data.tile=32", "--data.batch_size=2", "--data.epoch_tiles=4", "--data.val_tiles=5"]
 TINY += ["--trainer.log_every_n_steps=1", "--trainer.accelerator=cpu"]
 NARROW = ['--model.network_args={"width": 8, "blocks": 1}', "--model.discriminator_width=8"]
+SMALL = {
+    "gisr": {"width": 8, "blocks": 1},
+    "gisr-fast": {"width": 8, "depth": 4},
+    "gisr-points": {"width": 8, "depth": 2},
+    "srcnn": {"width": 8},
+    "srresnet": {"width": 8, "blocks": 1},
+    "tfasr": {"width": 8, "blocks": 1},
+    "cedgan": {"width": 8, "scaling": "tile", "mask": True},
+}
 
 _BLOCK, _HEADER, _WHOLE, _LAST = 32768, 7, 1, 4
 

@@ -27,17 +27,25 @@ def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     card = folder / "scheduler.json"
 
+    processes = []
+
     def start(*words):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [sys.executable, "-m", "dask", *words, "--scheduler-file", card, *local]
-        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+        processes.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
 
-    processes = [start("scheduler", "--port", "0")]
-    processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    def add_worker():
+        """It has joined when this returns."""
+        count = len(client.nthreads())
+        start("worker", "--nthreads", "1", "--no-nanny")
+        client.wait_for_workers(count + 1, timeout=120)
+        return processes[-1]
+
+    start("scheduler", "--port", "0")
     try:
         with Client(scheduler_file=str(card), set_as_default=False, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield json.loads(card.read_text())["address"], processes[1:]
+            add_worker(), add_worker()
+            yield json.loads(card.read_text())["address"], add_worker
     finally:
         for process in processes:
             process.kill()
@@ -54,7 +62,7 @@ def test_workers_give_one_machines_output(cli, cluster, job):
     alone = cli(*job.split(), "one.tif")
     for out in ("many.vrt", "many.tif"):
         assert cli(*job.split(), out, "--scheduler", cluster[0], "--tile", 128).err == alone.err
-        np.testing.assert_allclose(read(out), read("one.tif"), atol=0.02)
+        np.testing.assert_allclose(read(out), read("one.tif"), atol=2e-3)
         with rasterio.open(out) as many, rasterio.open("one.tif") as one:
             assert (many.crs, many.transform) == (one.crs, one.transform)
             assert many.tags()["DEM_SR_METHOD"] == one.tags()["DEM_SR_METHOD"]
@@ -62,7 +70,8 @@ def test_workers_give_one_machines_output(cli, cluster, job):
 
 
 def test_a_worker_may_be_killed_midway(cluster):
-    address, (victim, _) = cluster
+    address, add_worker = cluster
+    victim = add_worker()
 
     def kill(done, total):
         if victim.poll() is None:
@@ -109,7 +118,7 @@ def cut_into_tiles(heights, overlap=0):
             part = heights[
                 top : (top + 130 + overlap) if not top else None, left : left + 120 + overlap
             ]
-            write(f"tiles/{-top}_{left}.tif", part, PLACE * Affine.translation(left, top))
+            write(f"tiles/{-top}_{left}.tif", part, PLACE @ Affine.translation(left, top))
     Path("tiles/README.txt").write_text("Six tiles")
 
 
@@ -140,7 +149,7 @@ def test_faulty_tiles_get_one_line(refused):
     assert "among the inputs" in refused("upscale", "tiles", "tiles/out.tif")
     assert "among the inputs" in refused("upscale", "tiles/*.tif", "tiles/out.tif")
     assert "no raster" in refused("upscale", "tiles/*.hgt", "out.tif")
-    write("tiles/z.tif", real(), PLACE * Affine.translation(400.5, 0))
+    write("tiles/z.tif", real(), PLACE @ Affine.translation(400.5, 0))
     assert "line up" in refused("upscale", "tiles", "out.tif")
     write("tiles/z.tif", real(), crs="EPSG:32632")
     assert "CRS" in refused("upscale", "tiles", "out.tif")

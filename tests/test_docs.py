@@ -32,7 +32,7 @@ def files():
     for name in ("dem.tif", "tiles/a.tif"):
         write(name, real(40, 40))
     write("srtm.tif", real(40, 40), Affine(1 / 3600, 0, 15, 0, -1 / 3600, 45.1535), "EPSG:4326")
-    write("lidar.tif", real(48, 48), PLACE * Affine.scale(0.5))
+    write("lidar.tif", real(48, 48), PLACE @ Affine.scale(0.5))
     for name in ("dems/a.tif", "region/a.tif"):
         write(name, real(160, 200))
     write("holed.tif", holed), Path("parts").mkdir()

@@ -74,7 +74,7 @@ def test_a_raised_plane_is_not_called_shifted():
 
 
 def test_the_finer_raster_is_averaged_and_feet_are_converted():
-    coarse = dem(means(TRUTH, 4), PLACE * Affine.scale(4))
+    coarse = dem(means(TRUTH, 4), PLACE @ Affine.scale(4))
     assert dem_sr.evaluate(coarse, write("ft.tif", TRUTH / 0.3048), z_unit="ft")["rmse"] < 1e-3
     assert dem_sr.evaluate(dem(TRUTH), coarse)["rmse"] < 1e-3
 
@@ -114,6 +114,6 @@ def test_voids_are_counted_and_not_scored():
     ],
 )
 def test_a_fault_gets_one_line(refused, words, cause):
-    write("dem.tif", TRUTH), write("far.tif", TRUTH, Affine.translation(1e5, 0) * PLACE)
+    write("dem.tif", TRUTH), write("far.tif", TRUTH, Affine.translation(1e5, 0) @ PLACE)
     write_table("far.csv", [4e5, 4e5, 4.1e5], [5e6, 5.1e6, 5e6], [1, 2, 3])
     assert cause in refused("evaluate", "dem.tif", *words.split())

@@ -68,9 +68,10 @@ def test_a_mask_picks_the_voids_even_at_the_edge(cli):
 
 @pytest.mark.parametrize("method", sorted(set(GRIDDERS) - {"cedgan"}))
 def test_every_method_fills(method):
-    truth, hole = real(30, 30), disc((30, 30), 3)
+    rows, cols = np.indices((30, 30))
+    truth, hole = 500 + 9 * cols + 4 * rows + real(30, 30) / 20, disc((30, 30), 8)
     ours = fill(dem(np.where(hole, np.nan, truth)), method=method).heights
-    assert np.abs(ours - truth).max() < 0.5 * np.ptp(truth)
+    assert rmse((ours - truth)[hole]) < 0.75 * truth[hole].std()  # no constant does better than 1
 
 
 @pytest.mark.parametrize(

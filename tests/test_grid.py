@@ -46,7 +46,10 @@ def test_kriging_beats_a_thin_plate_spline(layout):
     spline = RBFInterpolator(np.argwhere(known), points.z)(np.argwhere(rows >= 0))
     ours, theirs = (
         heights - truth
-        for heights in (grid(points, like=like).heights, spline.reshape(truth.shape))
+        for heights in (
+            grid(points, like=like, method="kriging").heights,
+            spline.reshape(truth.shape),
+        )
     )
     assert rmse(ours[8:-8, 8:-8]) < 0.99 * rmse(theirs[8:-8, 8:-8])
 

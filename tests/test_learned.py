@@ -47,7 +47,7 @@ def test_numpy_gives_what_torch_trained():
 def test_it_beats_kriging_and_honours_the_points(share):
     points, known = survey(share)
     heights = gridded(points)
-    np.testing.assert_allclose(heights[known], TRUTH[known], atol=0.02)  # float32 sums
+    np.testing.assert_allclose(heights[known], TRUTH[known], atol=0.01)
     assert rmse(heights - TRUTH) < rmse(gridded(points, "kriging") - TRUTH)
 
 
@@ -65,9 +65,7 @@ def test_blocks_leave_no_seam(monkeypatch, finer):
     like = GRID.part(GRID.window.grown(20)).finer(finer)
     whole = gridded(survey()[0], like=like)
     monkeypatch.setattr(corrected, "_BLOCK", int(200 * finer))
-    np.testing.assert_allclose(
-        gridded(survey()[0], like=like), whole, atol=0.02
-    )  # kriging sums in float32
+    np.testing.assert_allclose(gridded(survey()[0], like=like), whole, atol=0.002)
 
 
 def test_units_and_datum_do_not_matter_and_a_plane_stays_one():

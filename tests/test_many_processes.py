@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -30,13 +31,13 @@ def start(*words, program=("-m", "dem_sr"), **settings):
     )
 
 
-def finish(process):
+def finish(process, status=0):
     try:
         printed = process.communicate(timeout=240)[0]
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGKILL)
         raise
-    assert process.returncode == 0
+    assert process.returncode == status
     return printed
 
 
@@ -52,7 +53,7 @@ def assert_in_step(steps):
     assert len({row["tiles"] for row in first + second}) == 2 * len(steps)
 
 
-def test_gisr_is_killed_resumed_and_scored_as_by_one_process():
+def test_gisr_is_killed_terminated_resumed_and_scored_as_by_one_process():
     words = ["fit", *GISR, *WATCHED, "--trainer.devices=2", "--trainer.max_epochs=4"]
     process, run = start(*words, HANG_AT_STEP="2"), Path("runs/gisr/001")
     while not (Path("hung0").exists() and Path("hung1").exists()):
@@ -60,13 +61,14 @@ def test_gisr_is_killed_resumed_and_scored_as_by_one_process():
         time.sleep(0.1)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    printed = finish(
-        start("fit", "-c", run / "config.yaml", "--ckpt_path", run / "checkpoints/last.ckpt")
-    )
+    resume = ["fit", "-c", run / "config.yaml", "--ckpt_path", run / "checkpoints/last.ckpt"]
+    finish(start(*resume, "--data.num_workers=1", TERMINATE_AT_STEP="3"), status=143)
+    assert load_weights(resume[-1]).facts.steps == 3
+    printed = finish(start(*resume))
     assert printed.splitlines().count(str(run)) == 1
     assert_in_step([1, 2, 3, 4])
     assert list(Path("runs/gisr").iterdir()) == [run]
-    assert len(list(run.glob("wandb/offline-run-*"))) == len(list(run.glob("csv/*"))) == 2
+    assert len(list(run.glob("wandb/offline-run-*"))) == len(list(run.glob("csv/*"))) == 3
 
     # Three batches for two processes: one of them gets a spare.
     words = [*GISR, *TINY, "--init", run / "best.safetensors", "--data.test_tiles=5"]
@@ -92,3 +94,11 @@ def test_cedgan_on_two_nodes():
     assert_in_step([1, 2, 3])
     (run,) = Path("runs/cedgan").iterdir()
     assert load_weights(run / "best.safetensors").facts.steps == 3
+
+
+def test_a_script_without_a_main_guard_trains_once_and_prints_no_warning():
+    flags = [*TINY, "--trainer.max_epochs=2", "--data.num_workers=1"]
+    Path("script.py").write_text(f"import dem_sr\ndem_sr.fit('demo.yaml', *{flags})")
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
+    assert [path.parent.name for path in Path().rglob("best.safetensors")] == ["001"]
+    assert not re.findall(r"(?i).*(?:warn|leak|deprecat|\.py:\d).*", done.stderr + done.stdout)

@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from runs import SMALL
 from safetensors.numpy import save_file
 from torch.nn import functional
 from torchvision.ops import deform_conv2d
@@ -20,15 +21,6 @@ from dem_sr.training.point_data import PointDataModule
 from dem_sr.training.soap import Soap
 from dem_sr.training.tile_data import TileDataModule
 
-SMALL = {
-    "gisr": {"width": 8, "blocks": 1},
-    "gisr-fast": {"width": 8, "depth": 4},
-    "gisr-points": {"width": 8, "depth": 2},
-    "srcnn": {"width": 8},
-    "srresnet": {"width": 8, "blocks": 1},
-    "tfasr": {"width": 8, "blocks": 1},
-    "cedgan": {"width": 8, "scaling": "tile", "mask": True},
-}
 WITH_PRIOR = {"gisr": "kriged", "gisr-fast": "kriged", "gisr-points": "prior"}
 
 
@@ -135,15 +127,10 @@ def test_the_shipped_networks_turn_with_the_ground(name):
     batch = batch_for(network)
     images = set(network.inputs) - {"step", "scale"}
     turned = batch | {key: batch[key].rot90(1, (2, 3)) for key in images}
-    torch.testing.assert_close(
-        network.on(turned), network.on(batch).rot90(1, (2, 3)), atol=0.01, rtol=0
-    )
+    torch.testing.assert_close(network.on(turned), network.on(batch).rot90(1, (2, 3)))
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[pytest.mark.slow] * (n == "gisr-fast")) for n in registry.NETWORKS],
-)
+@pytest.mark.parametrize("name", registry.NETWORKS)
 def test_exports_equal_the_checkpoint(cli, name):
     network = disturbed(name)
     state = {f"network.{key}": value for key, value in network.state_dict().items()}
@@ -157,7 +144,7 @@ def test_exports_equal_the_checkpoint(cli, name):
     assert torch.equal(registry.restore(load_weights("a.safetensors")).on(batch), expected)
     session = onnxruntime.InferenceSession("a.onnx")
     (heights,) = session.run(None, {i.name: batch[i.name].numpy() for i in session.get_inputs()})
-    np.testing.assert_allclose(heights, expected, atol=0.02)
+    np.testing.assert_allclose(heights, expected, atol=0.002)
     assert b"site-packages" not in Path("a.onnx").read_bytes()
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from compression import zstd
 from pathlib import Path
 
 import laspy
@@ -74,9 +75,10 @@ def test_encodings(encoding):
     assert_is_table(from_text("x;y;z;note\n" + lines("{x};{y};{z};Böschung"), encoding))
 
 
-def test_compressed_text():
-    Path("p.csv.gz").write_bytes(gzip.compress(lines().encode()))
-    assert_is_table(read_points("p.csv.gz"))
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", gzip), ("zst", zstd)])
+def test_compressed_text(suffix, codec):
+    Path(f"p.csv.{suffix}").write_bytes(codec.compress(lines().encode()))
+    assert_is_table(read_points(f"p.csv.{suffix}"))
 
 
 def test_rows_without_a_height_are_dropped_and_counted():

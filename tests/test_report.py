@@ -14,10 +14,8 @@ NAME = "<img src=x onerror=document.title=1> $a_{b$"
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is missing")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -37,6 +35,7 @@ def opened(browser):
     assert len([url for url in fetched if not url.startswith("data:")]) == 1
 
 
+@pytest.mark.needs("chromium")
 def test_the_table_sorts_and_the_slider_slides(cli, opened):
     verdict = cli("compare", write("in.tif", real()), "--report", "out.html").out.splitlines()[-2]
     page = opened("out.html")
@@ -66,6 +65,7 @@ def test_the_table_sorts_and_the_slider_slides(cli, opened):
     assert len({*views, stack.screenshot()}) == 3
 
 
+@pytest.mark.needs("chromium")
 def test_file_and_column_names_stay_text(cli, opened):
     points, grid = scatter()
     write_table(f"{NAME}.csv", points.x, points.y, points.z, header="x,y,<b>level</b>")

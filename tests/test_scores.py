@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import numpy as np
@@ -13,7 +12,7 @@ from dem_sr.training.losses import adversarial_losses
 from dem_sr.training.scores import Scores
 
 
-@pytest.mark.skipif(not shutil.which("gdaldem"), reason="needs GDAL's programs")
+@pytest.mark.needs("gdaldem")
 def test_slope_and_hillshade_equal_gdaldems():
     write("in.tif", real(), Affine(70, 0, 0, 0, -90, 0))
     for mode in ("slope", "hillshade"):

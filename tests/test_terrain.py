@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 
 import numpy as np
@@ -16,7 +15,7 @@ from dem_sr import terrain
 from dem_sr.geo.window import Window
 from dem_sr.terrain import lines
 
-needs_gdal = pytest.mark.skipif(not shutil.which("gdaldem"), reason="GDAL's programs are missing")
+needs_gdal = pytest.mark.needs("gdaldem")
 EQUATOR = Affine(1 / 3600, 0, 10, 0, -1 / 3600, 0.01)
 INNER = np.s_[1:-1, 1:-1]
 
@@ -123,15 +122,16 @@ def test_streams_end_at_the_sea_and_holes_are_named(cli):
     heights[5, 3] = np.nan
     printed = cli("terrain", "drainage", write("in.tif", heights), "out.gpkg", "--threshold", 300)
     (stream,), _ = shapes("out.gpkg")
-    assert stream.coords[-1] == PLACE * (20.5, 50.5)
+    assert stream.coords[-1] == PLACE @ (20.5, 50.5)
     assert "1,640 level cell(s)" in printed.err
     assert "1 void cell(s)" in printed.err
 
 
 def test_a_contour_of_zero_is_no_sea():
     rows, cols = np.indices((60, 41))
-    below = terrain.accumulation(dem(np.round(3 * np.abs(cols - 20) - 0.3 * rows + 6))).heights
-    assert np.isfinite(below).all()
+    heights = np.round(0.4 * np.abs(cols - 20) - 0.3 * rows + 6)
+    assert (heights[:, 0] == 0).any()  # so the level strip is open to the edge, as a sea is
+    assert np.isfinite(terrain.accumulation(dem(heights)).heights).all()
 
 
 @needs_gdal

@@ -1,21 +1,26 @@
 """The training commands, through the command line."""
 
+import json
+import pickle
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+import yaml
 from ground import dem, read, real, rmse, scatter, write, write_table
 from rasterio import Affine
 from rasterio import open as open_raster
-from runs import NARROW, TINY, logged, wandb_history, wandb_records
+from runs import NARROW, SMALL, TINY, logged, wandb_history, wandb_records
 from safetensors.torch import save_file
 from torchvision.models.vgg import cfgs, make_layers
 
 import dem_sr
 from dem_sr.geo.embedded import jacksboro
+from dem_sr.networks.registry import restore
 from dem_sr.networks.weights import load_weights
 from dem_sr.training import dashboard
 from dem_sr.training.commands import CONFIGS
@@ -23,6 +28,7 @@ from dem_sr.training.demo import demo
 from dem_sr.training.gisr_module import GisrModule
 from dem_sr.training.point_data import PointDataModule
 from dem_sr.training.run_folder import StagedCheckpoints
+from dem_sr.training.tile_data import TileDataModule
 
 HEIGHTS_ONLY = ["--model.feature_weight=0", "--model.adversarial_weight=0"]
 SMALL_GISR = ["-c", "gisr.yaml", *TINY, *NARROW, *HEIGHTS_ONLY]
@@ -44,11 +50,37 @@ def tensors(folder):
     return load_weights(folder / "checkpoints" / "last.ckpt").tensors
 
 
+def assert_is_the_networks_own_output(weights):
+    """On one tile, the command must give what torch gives for the DataModule's batch."""
+    loaded = load_weights(weights)
+    if loaded.facts.layout:
+        batch = PointDataModule(val_tiles=1).val_set[0]
+        rows, cols = np.nonzero(batch["mask"][0, 0].numpy())
+        points = dem_sr.Points(cols, -rows, batch["samples"][0, 0, rows, cols].numpy())
+        like = dem(np.zeros((32, 32)), Affine(1, 0, -0.5, 0, -1, 0.5), None)
+        heights = dem_sr.grid(points, like=like, weights=weights).heights
+        # `grid` blends overlapping tiles of its own cells, so it only comes near this one tile.
+        own = restore(loaded).on(batch)[0, 0].detach().numpy()
+        assert rmse(heights - own) < 0.25 * rmse(batch["kriged"][0, 0].numpy() - own)
+    else:
+        batch = TileDataModule(tile=32, coarsening="mean", val_tiles=1).val_set[0]
+        heights = dem_sr.upscale(dem(batch["coarse"][0, 0].numpy()), weights=weights).heights
+        np.testing.assert_allclose(heights, restore(loaded).on(batch)[0, 0].detach(), atol=0.01)
+
+
+def narrowed(config):
+    """Flags that keep a config's own network arguments, but make it small."""
+    model = yaml.safe_load((CONFIGS / config).read_text())["model"]["init_args"]
+    sizes = {k: v for k, v in SMALL[model["network"]].items() if k in ("width", "depth", "blocks")}
+    arguments = json.dumps(model.get("network_args", {}) | sizes)
+    return [f"--model.network_args={arguments}", "--model.discriminator_width=8"]
+
+
 @pytest.mark.parametrize("config", sorted(path.name for path in CONFIGS.glob("*.yaml")))
 def test_every_config_trains_and_its_weights_restore(train, cli, refused, vgg, config):
     flags = ["--model.vgg_weights", vgg] * (config in ("gisr.yaml", "gisr-paper.yaml"))
     steps = ["--trainer.max_steps=1", "--trainer.check_val_every_n_epoch=1"]
-    folder = train("fit", "-c", config, *TINY, *steps, *flags)
+    folder = train("fit", "-c", config, *TINY, *steps, *flags, *narrowed(config))
     assert np.isfinite(logged(folder, "val/rmse")).tolist() == [True]
     for term in ("height", "feature", "adversarial", "discriminator") if flags else ():
         assert np.isfinite(logged(folder, f"train/{term}_loss")).tolist() == [True]
@@ -62,9 +94,11 @@ def test_every_config_trains_and_its_weights_restore(train, cli, refused, vgg, c
     facts = load_weights(weights).facts
     job, other = jobs[::-1] if facts.layout else jobs
     cli(*job, "out.tif", "--weights", weights, *["--method", facts.network] * bool(facts.layout))
-    cli(*job, "kriged.tif", "--method", "kriging")
-    limit = 50 if config == "cedgan-paper.yaml" else 0.3 if "gisr" in facts.network else 3
-    assert 0 < rmse(read("out.tif") - read("kriged.tif")) < limit * real(*grid.shape).std()
+    if config in ("cedgan.yaml", "cedgan-paper.yaml", "srcnn.yaml", "srresnet.yaml", "tfasr.yaml"):
+        assert_is_the_networks_own_output(weights)  # untrained, these are far from any ground
+    else:
+        cli(*job, "kriged.tif", "--method", "kriging")
+        assert 0 < rmse(read("out.tif") - read("kriged.tif")) < 0.3 * real(*grid.shape).std()
     assert job[0] in refused(*other, "wrong.tif", "--weights", weights)
 
 
@@ -80,7 +114,10 @@ def test_an_offline_run_holds_what_the_dashboard_shows(train, vgg):
     (artifact,) = (record.artifact for record in records if record.artifact.type == "model")
     assert [entry.path for entry in artifact.manifest.contents] == ["best.safetensors"]
 
-    points = wandb_history(train("fit", "-c", "cedgan.yaml", *TINY, "--trainer.max_steps=1"))
+    assert [record.exit.exit_code for record in records if record.HasField("exit")] == [0]
+
+    flags = [*TINY, *narrowed("cedgan.yaml"), "--trainer.max_steps=1"]
+    points = wandb_history(train("fit", "-c", "cedgan.yaml", *flags))
     space = dashboard.workspace("someone", "dem_sr")
     panels = [panel for section in space.sections for panel in section.panels]
     series = {
@@ -93,7 +130,7 @@ def test_an_offline_run_holds_what_the_dashboard_shows(train, vgg):
 
 def test_a_run_that_ends_before_validation_still_gives_weights(train):
     flags = ["--trainer.max_steps=1", "--trainer.logger=false"]
-    folder = train("fit", "-c", "cedgan-paper.yaml", *TINY, *flags)
+    folder = train("fit", "-c", "cedgan-paper.yaml", *TINY, *flags, *narrowed("cedgan-paper.yaml"))
     assert load_weights(folder / "best.safetensors").facts.scores == {}
 
 
@@ -138,6 +175,24 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, monkeypatch, caps
     resumed = train(*capsys.readouterr().err.split("to resume: dem-sr ")[1].split())
     assert resumed.name == "002"
     np.testing.assert_equal(tensors(resumed), tensors(unbroken))
+
+
+@pytest.mark.parametrize("config", ["gisr.yaml", "cedgan.yaml", "gisr-points.yaml"])
+def test_workers_change_no_weight(train, config):
+    words = ["fit", "-c", config, *TINY, *narrowed(config), "--trainer.logger=false"]
+    words += ["--trainer.max_epochs=2", *HEIGHTS_ONLY * (config == "gisr.yaml")]
+    np.testing.assert_equal(tensors(train(*words, "--data.num_workers=2")), tensors(train(*words)))
+
+
+@pytest.mark.parametrize(
+    "kind", [TileDataModule, PointDataModule, partial(PointDataModule, layout="mix")]
+)
+def test_batches_can_be_sent_to_workers_that_are_not_forked(kind):
+    data = kind(batch_size=2, val_tiles=2)
+    batches = data.train_dataloader().dataset, data.val_dataloader().dataset
+    data.trainer = lambda: "as a Trainer does, this cannot be pickled"
+    for sent, kept in zip(pickle.loads(pickle.dumps(batches)), batches, strict=True):
+        assert torch.equal(sent[0]["truth"].nan_to_num(), kept[0]["truth"].nan_to_num())
 
 
 def test_init_starts_from_the_shipped_weights(train):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -18,6 +19,11 @@ class Witness(Callback):
         if os.environ.get("HANG_AT_STEP") == str(trainer.global_step):
             Path(f"hung{trainer.global_rank}").touch()
             time.sleep(300)
+
+    def on_validation_batch_start(self, trainer, *_):
+        if os.environ.get("TERMINATE_AT_STEP") == str(trainer.global_step) and trainer.global_rank:
+            del os.environ["TERMINATE_AT_STEP"]
+            os.killpg(0, signal.SIGTERM)  # as a cluster does: all ranks, and their workers
 
     def on_train_batch_end(self, trainer, module, _output, batch, _):
         row = {"step": trainer.global_step, "tiles": _digest([batch["truth"]])}

@@ -1,7 +1,5 @@
 """How one raster agrees with another on the same cells, found a block at a time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

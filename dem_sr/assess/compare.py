@@ -1,7 +1,5 @@
 """Which method restores a hidden part of the user's own data best."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Sequence

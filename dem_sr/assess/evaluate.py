@@ -1,7 +1,5 @@
 """A DEM's accuracy against a better raster or check points."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 from typing import Any
 

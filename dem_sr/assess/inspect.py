@@ -1,7 +1,5 @@
 """How a file is read, and what is doubtful in it."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import Any
 

@@ -3,8 +3,6 @@
 A DEM that lies east of the truth is too high on slopes that fall eastward (Nuth and Kääb 2011).
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

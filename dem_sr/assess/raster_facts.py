@@ -1,7 +1,5 @@
 """How a raster is read, and what is doubtful in it."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,11 +1,9 @@
 """Inputs that may be a raster or points."""
 
-from __future__ import annotations
-
 import os
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from dem_sr.geo.raster_file import open_dataset
 _FOR_RASTERS = {"bidx", "layer", "nodata", "z_unit"}
 _EITHER_KIND = (".gpkg", ".zip", ".gz", ".txt", ".dat", ".sqlite", ".gdb")
 
-Either: TypeAlias = "Source | Points"
+type Either = Source | Points
 
 
 def given(reading: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Hiding part of a DEM or a survey, and restoring it by each method."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,7 +20,7 @@ from dem_sr.sampling import layouts
 from dem_sr.sampling.coarsen import Coarsened
 from dem_sr.sampling.holdout import Holdout
 
-Entrants = Mapping[str, Mapping[str, Any]]
+type Entrants = Mapping[str, Mapping[str, Any]]
 """Each method's name, and the options that run it."""
 
 _MOST_POINTS, _FEWEST_POINTS, _ENOUGH_TESTS, _MOST_FOLDS = 30_000, 30, 400, 8

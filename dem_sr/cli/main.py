@@ -1,7 +1,5 @@
 """The `dem-sr` program. It finds the command before importing anything heavy."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import logging
@@ -35,12 +33,16 @@ TRAINING = {
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "dem-sr", description="Accurate DEMs from coarse rasters and points."
+        "dem-sr",
+        description="Accurate DEMs from coarse rasters and points.",
+        suggest_on_error=True,
     )
     parser.add_argument("--version", action="version", version=f"dem-sr {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in (COMMANDS | TRAINING).items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(
+            name, help=summary, description=summary, suggest_on_error=True
+        )
         if name in COMMANDS:
             import_module(f"dem_sr.cli.{name}").add_arguments(command)
             add_quiet(command)

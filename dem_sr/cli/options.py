@@ -1,7 +1,5 @@
 """Flags that several commands share."""
 
-from __future__ import annotations
-
 from argparse import Action, ArgumentParser, Namespace, _MutuallyExclusiveGroup
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Results on stdout."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterable

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
@@ -23,7 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     commands, tools = parser.add_subparsers(dest="tool", metavar="TOOL", required=True), {}
     for name, summary in {**_RASTERS, **_FILES, "classify": "flat, hilly or mountain"}.items():
         tools[name] = tool = commands.add_parser(
-            name, help=summary, description=summary, argument_default=SUPPRESS
+            name,
+            help=summary,
+            description=summary,
+            argument_default=SUPPRESS,
+            suggest_on_error=True,
         )
         tool.add_argument("source", metavar="DEM")
         if name in _RASTERS:

@@ -1,7 +1,5 @@
 """An area that limits a job: polygons, or the non-zero cells of a raster."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Running the same work on each of many windows, on a Dask scheduler's workers."""
 
-from __future__ import annotations
-
 import logging
 import pickle
 import warnings

@@ -1,7 +1,5 @@
 """Many rasters named by one file, folder or glob."""
 
-from __future__ import annotations
-
 import os
 
 from dem_sr.errors import DemError, notes

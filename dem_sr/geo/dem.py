@@ -1,7 +1,5 @@
 """Heights on a grid: the interface that all rasters share, and the one held in memory."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import islice

@@ -1,7 +1,5 @@
 """A real DEM that is always at hand: the Jacksboro fault, Tennessee (USGS), from matplotlib."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rasterio import Affine

@@ -1,7 +1,5 @@
 """Many files named by one folder or glob."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Collection
@@ -41,4 +39,4 @@ def would_join(path: Path, root: str | os.PathLike[str]) -> bool:
     target, pattern = Path(os.path.abspath(path)), os.path.abspath(root)
     if os.path.isdir(root):
         return Path(root).resolve() in path.resolve().parents
-    return any(place.match(pattern) for place in (target, *target.parents))
+    return any(place.full_match(pattern) for place in (target, *target.parents))

@@ -1,7 +1,5 @@
 """Where a raster's cells lie on the ground."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +17,10 @@ from dem_sr.geo.window import Window
 if TYPE_CHECKING:
     from pyproj import Transformer
 
-Bounds = Sequence[float]
+type Bounds = Sequence[float]
 """Left, bottom, right, top."""
 
-Cell = tuple[float, float]
+type Cell = tuple[float, float]
 """A width and a height."""
 
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438  # WGS 84

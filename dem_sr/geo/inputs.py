@@ -1,13 +1,11 @@
 """Whatever a job may be given as a raster: files, tiles, and arrays in memory."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Protocol, overload
 
 import numpy as np
 from rasterio import Affine
@@ -22,8 +20,7 @@ from dem_sr.geo.raster_file import Location, Nodata, RasterFile, grid_of, open_d
 if TYPE_CHECKING:
     from xarray import DataArray
 
-Source: TypeAlias = "Location | Dem | np.ndarray | DataArray"
-Options = ParamSpec("Options")
+type Source = Location | Dem | np.ndarray | DataArray
 
 
 @contextmanager
@@ -114,7 +111,7 @@ def _unlabelled(array: Any) -> tuple[np.ndarray, dict[str, Any]]:
     return flat.values, place | coding
 
 
-class RasterJob(Protocol[Options]):
+class RasterJob[**Options](Protocol):
     """With `out` it returns that path. Without, it returns the kind of thing that it was given."""
 
     @overload
@@ -135,7 +132,7 @@ class RasterJob(Protocol[Options]):
     ) -> DataArray: ...
 
 
-def raster_job(
+def raster_job[**Options](
     job: Callable[Concatenate[Source, Location | None, Options], Dem | Path],
 ) -> RasterJob[Options]:
     @wraps(job)

@@ -1,7 +1,5 @@
 """A surface's heights at scattered places, read a block at a time."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.geo.dem import Surface

@@ -1,7 +1,5 @@
 """Adjoining tiles as one raster."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

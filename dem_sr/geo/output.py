@@ -1,7 +1,5 @@
 """Where a job's result goes: memory, a file, or tiles."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Heights at scattered places."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

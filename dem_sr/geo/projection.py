@@ -1,7 +1,5 @@
 """The CRS of an output that does not keep its input's."""
 
-from __future__ import annotations
-
 import numpy as np
 from rasterio.crs import CRS
 

@@ -1,7 +1,5 @@
 """Reading heights from anything that GDAL opens."""
 
-from __future__ import annotations
-
 import os
 import threading
 import warnings
@@ -22,8 +20,8 @@ from dem_sr.geo.sentinels import BEYOND_ANY_HEIGHT, Census
 from dem_sr.geo.units import height_unit, metres_per
 from dem_sr.geo.window import Window
 
-Location = str | os.PathLike[str]
-Nodata = float | Literal["none"] | None
+type Location = str | os.PathLike[str]
+type Nodata = float | Literal["none"] | None
 
 MOST_CELLS = 200_000_000_000
 """The largest raster read or written. A 10 m DEM of Europe has half as many."""

@@ -1,7 +1,5 @@
 """Writing heights a block at a time."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -43,6 +41,7 @@ _DRIVERS = {
     ".sdat": "SAGA",
     ".xyz": "XYZ",
 }
+_SURFER_BLANK = 1.701410009187828e38
 _STALE_SIDECARS = (".aux.xml", ".ovr", ".msk")
 
 
@@ -87,7 +86,7 @@ def write_raster(
                 void = np.nan if driver in ("COG", "netCDF") else float(np.finfo("float32").min)
                 _write_geotiff(first, grid, blocks, z_unit, tags, {}, void)
                 defaults = {"COMPRESS": "DEFLATE", "PREDICTOR": "YES"} if driver == "COG" else {}
-                rasterio.shutil.copy(first, draft, driver=driver, **defaults | options)
+                _convert(first, draft, driver, defaults | options)
                 _check_copy(draft, first, driver)
                 first.unlink()
             for suffix in _STALE_SIDECARS:
@@ -126,6 +125,19 @@ def _write_geotiff(
         _check_complete(path)
 
 
+def _convert(source: Path, target: Path, driver: str, options: Mapping[str, str]) -> None:
+    if driver != "GS7BG":
+        rasterio.shutil.copy(source, target, driver=driver, **options)
+        return
+    # GDAL's own copy to Surfer 7 loses rows unless the raster is square.
+    with rasterio.open(source) as first:
+        place = first.width, first.height, 1, first.crs, first.transform
+        with rasterio.open(target, "w", driver, *place, "float64", _SURFER_BLANK) as copy:
+            for _, window in first.block_windows(1):
+                heights = first.read(window=window, masked=True, out_dtype="float64")
+                copy.write(heights.filled(_SURFER_BLANK), window=window)
+
+
 def _check_copy(copy: Path, original: Path, driver: str) -> None:
     check_room_left(copy)
     if driver in ("GPKG", "SAGA"):  # these give up without using all the room that there is
@@ -148,5 +160,5 @@ def _check_complete(path: Path) -> None:
                     raise EOFError
                 last = (start, window) if start > last[0] else last
             written.read(1, window=last[1])  # a block cut short is listed as if it were whole
-        except (EOFError, RasterioError):
+        except EOFError, RasterioError:
             raise OSError(CUT_SHORT) from None

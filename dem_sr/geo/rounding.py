@@ -1,7 +1,5 @@
 """Finding the step that heights were rounded to."""
 
-from __future__ import annotations
-
 import numpy as np
 
 _FEWEST_GAPS = 8  # fewer could be multiples of one step by chance

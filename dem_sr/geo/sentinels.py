@@ -1,7 +1,5 @@
 """Finding the values that mark voids in a file that does not declare them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Writing under a temporary name, so that a failure leaves nothing that looks finished."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterator

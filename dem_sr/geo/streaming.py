@@ -1,27 +1,23 @@
 """Computing blocks on every core, while the caller stores the results."""
 
-from __future__ import annotations
-
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 import numpy as np
 
-from dem_sr.cores import Result, usable_cores
+from dem_sr.cores import usable_cores
 from dem_sr.geo.raster_file import gdal_settings
 from dem_sr.geo.window import Window
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Told the cells done and the cells in all."""
 
-Blocks = Generator[tuple[Window, np.ndarray], None, None]
+type Blocks = Generator[tuple[Window, np.ndarray]]
 
 
-def in_order(
+def in_order[Result](
     work: Callable[[Window], Result], windows: Iterator[Window]
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Only a few results are computed ahead, so memory does not grow with the raster."""
 
     def run(window: Window) -> Result:
@@ -30,10 +26,6 @@ def in_order(
 
     pool = ThreadPoolExecutor(usable_cores())
     try:
-        ahead = deque(pool.submit(run, window) for window in islice(windows, usable_cores() + 2))
-        while ahead:
-            result = ahead.popleft().result()
-            ahead.extend(pool.submit(run, window) for window in islice(windows, 1))
-            yield result
+        yield from pool.map(run, windows, buffersize=usable_cores() + 2)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,7 +1,5 @@
 """An output kept as tiles, so that many machines can write it and a rerun can go on with it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Height units. Heights are never converted; the unit labels errors and makes slopes true."""
 
-from __future__ import annotations
-
 from rasterio.crs import CRS
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048, "us-ft": 1200 / 3937}

@@ -1,7 +1,5 @@
 """Writing shapes with fields."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path

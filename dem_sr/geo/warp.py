@@ -1,7 +1,5 @@
 """A surface averaged onto another grid, in any CRS."""
 
-from __future__ import annotations
-
 import numpy as np
 from rasterio.crs import CRS
 from rasterio.warp import Resampling, reproject

@@ -1,7 +1,5 @@
 """Rectangles of cells."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -53,7 +51,8 @@ class Window(NamedTuple):
         return Window(top // scale, left // scale, -(-bottom // scale), -(-right // scale))
 
     def __and__(self, other: Window) -> Window:
-        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Window(top, left, min(self.bottom, other.bottom), min(self.right, other.right))
 
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Where this window lies in an array that holds `outer`."""

@@ -1,7 +1,5 @@
 """Cubic convolution (Keys 1981), the kernel of `gdalwarp -r cubic`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

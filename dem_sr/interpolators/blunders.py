@@ -1,7 +1,5 @@
 """Heights far off those of all their neighbours."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.cores import on_all_cores

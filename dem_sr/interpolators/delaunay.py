@@ -1,7 +1,5 @@
 """TIN-linear and natural-neighbour interpolation. Outside the hull, both take the nearest point."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Small dense systems inside compiled code, where a call to LAPACK costs more than the solve."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,14 +3,12 @@
 The functions take NumPy arrays and torch tensors alike, with any leading axes.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any, Literal
 
 import numpy as np
 
-Phase = Literal["centre", "lattice"]
+type Phase = Literal["centre", "lattice"]
 """Where a coarse height sits: mid-cell, or, as in the papers, on the cell's first fine cell."""
 
 

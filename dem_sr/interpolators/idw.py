@@ -1,7 +1,5 @@
 """Inverse distance weighting, and nearest neighbour, which is its case of one point."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -3,8 +3,6 @@
 Positions are in a flat frame along the grid's axes, in ground units, near the origin.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple

@@ -1,7 +1,5 @@
 """Z-order keys: sorting by them puts near points together, whatever order they came in."""
 
-from __future__ import annotations
-
 import numpy as np
 
 BITS = 31

@@ -4,8 +4,6 @@ Squares are quartered until each holds few points. Each square's local surface p
 points within its reach, and its weight falls smoothly to zero there (a partition of unity).
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

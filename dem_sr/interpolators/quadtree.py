@@ -1,7 +1,5 @@
 """A quadtree that compiled code can search. SciPy's KD-tree can only be called from Python."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

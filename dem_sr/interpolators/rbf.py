@@ -1,8 +1,6 @@
 """Radial basis functions with a linear polynomial. Each kernel is a smoothed power law, so they
 are solved patch by patch as kriging is."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What the methods share that learn height as a function of position."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Filling voids from the valid cells around them, by any method for points."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

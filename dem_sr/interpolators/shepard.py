@@ -1,7 +1,5 @@
 """The modified quadratic Shepard method (Renka 1988)."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

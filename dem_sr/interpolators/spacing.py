@@ -1,7 +1,5 @@
 """How far apart points are."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.interpolators.quadtree import Tree, query

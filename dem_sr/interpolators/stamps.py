@@ -1,7 +1,5 @@
 """Between points and the cells around them. Positions are in cells, with 0 the first's centre."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Support vector regression of height on position (Okwuashi and Ndehedehe 2015)."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
 

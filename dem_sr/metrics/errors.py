@@ -1,7 +1,5 @@
 """The statistics of errors that arrive in pieces. An error is the prediction less the truth."""
 
-from __future__ import annotations
-
 import numpy as np
 
 _NMAD, _VERTICAL_95 = 1.4826, 1.96

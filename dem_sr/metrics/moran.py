@@ -1,7 +1,5 @@
 """Moran's I: 0 for errors that are unrelated to their neighbours', near 1 for errors in patches."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.metrics.errors import Tally

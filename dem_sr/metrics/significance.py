@@ -1,7 +1,5 @@
 """Levene's test and one-way ANOVA, then Tukey's test or Tamhane's T2 on each pair of groups."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass

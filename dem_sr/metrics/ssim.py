@@ -1,7 +1,5 @@
 """Structural similarity (Wang et al. 2004), over 11 x 11 Gaussian windows."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.ndimage import gaussian_filter
 

@@ -1,7 +1,5 @@
 """CEDGAN (Zhu et al. 2019): an encoder and decoder that fills a tile from a few of its cells."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Literal
 

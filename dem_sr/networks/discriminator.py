@@ -1,7 +1,5 @@
 """GISR's fully convolutional network, which judges whether a tile is real ground."""
 
-from __future__ import annotations
-
 from torch import nn
 
 from dem_sr.networks.layers import Conv3

@@ -1,7 +1,5 @@
 """A trained network in a file of its own, for `--weights` or for other programs."""
 
-from __future__ import annotations
-
 import logging
 import os
 import warnings

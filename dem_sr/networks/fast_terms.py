@@ -4,8 +4,6 @@ Each coarse cell's 5 x 5 window gives a kriging prior, a roughness, and features
 roughness. So the result cannot depend on the heights' unit or datum, and a plane stays a plane.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache

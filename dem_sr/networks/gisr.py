@@ -1,7 +1,5 @@
 """GISR: a kriged tile plus the residual from an SRResNet-like network."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import torch

@@ -1,7 +1,5 @@
 """gisr-fast: GISR's kriging prior and learned residual, with the network at the coarse size."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 

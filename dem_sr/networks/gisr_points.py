@@ -1,7 +1,5 @@
 """gisr-points: a kriged surface, plus the valleys and ridges that kriging rounds off."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 from torch.nn.functional import hardswish

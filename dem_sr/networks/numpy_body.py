@@ -1,7 +1,5 @@
 """The convolutions of gisr-fast and gisr-points, as they are run without torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

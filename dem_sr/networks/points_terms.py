@@ -4,8 +4,6 @@ Each 4 x 4 block of the kriged surface gives features in units of the ground's r
 the result cannot depend on the heights' unit or datum, and a plane stays a plane.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

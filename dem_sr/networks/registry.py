@@ -1,7 +1,5 @@
 """Every network, by the name that configs and weights files use. Files never name a class."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """What GISR and the networks that it is compared with share: tile scaling and SRResNet's trunk."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

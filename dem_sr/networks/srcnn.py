@@ -1,7 +1,5 @@
 """SRCNN (Dong et al. 2016): three convolutions of the bicubic tile."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from torch import Tensor, nn

@@ -1,7 +1,5 @@
 """SRResNet (Ledig et al. 2017): residual blocks on the coarse tile, then pixel shuffles."""
 
-from __future__ import annotations
-
 from torch import Tensor, nn
 
 from dem_sr.networks.layers import Conv3

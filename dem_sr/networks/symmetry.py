@@ -4,8 +4,6 @@ Ground has no favoured direction, so each learned filter is used in every orient
 inputs are relabelled by each turn; a (TURNS, inputs) table of those labels describes it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

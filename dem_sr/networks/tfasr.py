@@ -1,7 +1,5 @@
 """TfaSR (Zhang et al. 2022): residual blocks, then deformable convolutions."""
 
-from __future__ import annotations
-
 from typing import cast
 
 import torch

@@ -1,7 +1,5 @@
 """The weights format: safetensors, with the facts about them as JSON in the metadata."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -4,8 +4,6 @@ It needs a quarter of the multiplications of the direct sum, forwards and backwa
 tiles into and out of the transformed space, and BLAS multiplies them there.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

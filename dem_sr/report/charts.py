@@ -1,7 +1,5 @@
 """Charts of errors, and tables of significance."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Figures as PNG data."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager

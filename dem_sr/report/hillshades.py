@@ -1,7 +1,5 @@
 """Hillshades side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from matplotlib.figure import Figure
 
 from dem_sr.terrain.horn import hillshade, horn_gradient
 
-Panel = tuple[Mapping[str, np.ndarray], tuple[float, float]]
+type Panel = tuple[Mapping[str, np.ndarray], tuple[float, float]]
 """Surfaces of the same ground by title, the truth last, and a cell's width and height."""
 
 

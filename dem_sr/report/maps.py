@@ -1,7 +1,5 @@
 """Pictures of several surfaces of the same ground."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass

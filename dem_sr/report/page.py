@@ -1,7 +1,5 @@
 """One HTML page that needs no other file."""
 
-from __future__ import annotations
-
 import base64
 import math
 from collections.abc import Mapping, Sequence
@@ -31,7 +29,7 @@ class Table:
         pads = [
             str.ljust if isinstance(self.rows[0].get(c), str) else str.rjust for c in self.columns
         ]
-        padded = (map(call, pads, line, widths) for line in lines)
+        padded = (map(call, pads, line, widths, strict=True) for line in lines)
         return "\n".join("  ".join(cells).rstrip() for cells in padded)
 
 
@@ -49,7 +47,7 @@ class Slider:
     caption: str
 
 
-Part = str | Table | Picture | Slider
+type Part = str | Table | Picture | Slider
 
 
 @dataclass

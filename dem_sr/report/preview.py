@@ -1,7 +1,5 @@
 """A job's input beside its output: all of the ground, and a close view."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

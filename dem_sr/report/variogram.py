@@ -1,7 +1,5 @@
 """Semivariograms."""
 
-from __future__ import annotations
-
 import textwrap
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """One surface from a network's overlapping tiles."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import product
 

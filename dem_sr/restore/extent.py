@@ -1,7 +1,5 @@
 """The grid for a set of points, and which of its cells get a height."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

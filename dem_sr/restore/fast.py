@@ -1,7 +1,5 @@
 """Running gisr-fast on a raster: in NumPy on a processor, through torch on a GPU."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

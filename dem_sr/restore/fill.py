@@ -1,7 +1,5 @@
 """Closing a raster's voids."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import cast

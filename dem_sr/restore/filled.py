@@ -1,7 +1,5 @@
 """A raster with its voids closed, each in one piece, a block at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The classical upscalers: one linear filter for the whole raster."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """The flat frame in which points are interpolated."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A raster from points or contour lines."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +11,7 @@ from rasterio.crs import CRS
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem
 from dem_sr.geo.grid import Bounds, Grid
-from dem_sr.geo.inputs import Options, Source
+from dem_sr.geo.inputs import Source
 from dem_sr.geo.output import Output
 from dem_sr.geo.point_files.read import take_points
 from dem_sr.geo.points import Points
@@ -25,10 +23,10 @@ from dem_sr.restore.extent import Extent, check_request
 from dem_sr.restore.gridded import Gridded, points_to_fit
 from dem_sr.restore.parameters import make_gridder
 
-_Given = Location | Points | np.ndarray
+type _Given = Location | Points | np.ndarray
 
 
-class _GridJob(Protocol[Options]):
+class _GridJob[**Options](Protocol):
     @overload
     def __call__(
         self, source: _Given, out: Location, *_: Options.args, **options: Options.kwargs
@@ -39,7 +37,7 @@ class _GridJob(Protocol[Options]):
     ) -> Dem: ...
 
 
-def _typed(
+def _typed[**Options](
     job: Callable[Concatenate[_Given, Location | None, Options], Dem | Path],
 ) -> _GridJob[Options]:
     return cast(_GridJob[Options], job)

@@ -1,7 +1,5 @@
 """A method's surface through a survey, on the cells of an output."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

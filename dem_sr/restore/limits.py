@@ -1,7 +1,5 @@
 """Limits on fine heights: lakes and seas stay level, and neither shores nor cliffs ring."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.terrain.windows import extreme

@@ -1,7 +1,5 @@
 """The registry of methods. It imports none of them, so that `--help` stays quick."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from dem_sr.geo.raster_file import Location
     from dem_sr.geo.window import Window
 
-Support = Literal["auto", "area", "point"]
+type Support = Literal["auto", "area", "point"]
 
 UPSCALERS = {
     "gisr-fast": "restore.networks:from_weights",

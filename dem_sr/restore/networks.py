@@ -1,7 +1,5 @@
 """From weights to the upscaler that runs them."""
 
-from __future__ import annotations
-
 from dem_sr.errors import DemError
 from dem_sr.networks.weights import load_weights
 from dem_sr.restore.methods import Settings, Upscaler

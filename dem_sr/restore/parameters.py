@@ -1,7 +1,5 @@
 """A method for scattered points, from its name and its parameters as values or as text."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import os

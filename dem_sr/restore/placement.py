@@ -1,7 +1,5 @@
 """Bringing points into the CRS of the output, and checking that they lie where it does."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.errors import DemError, notes

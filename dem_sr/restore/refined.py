@@ -1,7 +1,5 @@
 """A coarse surface made finer by a whole factor: the method's answer, then what all must obey."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A surface read at the cell centres of any other grid, by cubic convolution."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

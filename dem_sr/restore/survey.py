@@ -1,7 +1,5 @@
 """What a set of points covers, and which of them are doubtful."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The grid that a user asked for, and how much finer than the input it is."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Running a network that was trained on lone tiles: tiles overlap, and are blended."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """A finer raster from a coarse one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -81,7 +79,7 @@ def upscale(
         raise DemError("--like gives the CRS, so it takes no --dst-crs")
     if weights and method not in (None, default):
         raise DemError(f"--method {method} takes no --weights. Give one or the other.")
-    if support not in get_args(Support) or block < 1:
+    if support not in get_args(Support.__value__) or block < 1:
         raise DemError("--support is auto, area or point, and --block is at least 1")
     settings = {"source": source, "reading": (bidx, layer, nodata, z_unit)}
     output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)

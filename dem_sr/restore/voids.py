@@ -1,7 +1,5 @@
 """Finding whole voids without holding the whole raster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

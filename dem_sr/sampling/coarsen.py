@@ -1,7 +1,5 @@
 """The ways in which a coarse raster comes from the true ground."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np
@@ -12,7 +10,7 @@ from dem_sr.geo.window import Window
 from dem_sr.interpolators.bicubic import RADIUS, keys
 from dem_sr.interpolators.filters import fine_positions
 
-Sampling = Literal["lattice", "centre", "mean", "cubic"]
+type Sampling = Literal["lattice", "centre", "mean", "cubic"]
 
 
 def footprint(scale: int, how: Sampling) -> range:

@@ -1,7 +1,5 @@
 """Hiding points from a survey so that those left are as far from them as cells are from data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,14 +1,12 @@
 """Where surveys put their points. Positions are in cells, as (cols, rows), with 0 a centre."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, zoom
 
-Places = tuple[np.ndarray, np.ndarray]
+type Places = tuple[np.ndarray, np.ndarray]
 
 
 def paper_uniform(side: int, count: int) -> Places:

@@ -1,7 +1,5 @@
 """Real coarse rasters, paired with finer ones of the same ground."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

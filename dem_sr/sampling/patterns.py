@@ -3,8 +3,6 @@
 Each picks exactly `count` valid cells, as flat indices. `cell` is in the unit of the heights.
 """
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections.abc import Callable

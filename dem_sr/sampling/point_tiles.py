@@ -1,7 +1,5 @@
 """True tiles with points sampled from them, cut from regions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -15,7 +13,7 @@ from dem_sr.sampling.coarsen import coarsen
 from dem_sr.sampling.regions import Region
 from dem_sr.sampling.tiles import turned, turned_cell
 
-Layout = Literal["uniform", "random", "mix"]
+type Layout = Literal["uniform", "random", "mix"]
 
 _MIX = {
     "random": 0.47,

@@ -1,7 +1,5 @@
 """Pieces of ground that tiles are cut from."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A point set or a coarse raster from a DEM."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

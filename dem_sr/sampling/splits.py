@@ -1,7 +1,5 @@
 """Training, validation and test ground that never overlap."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pairs of coarse and true tiles, cut from regions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +14,7 @@ from dem_sr.sampling.regions import Region
 MARGIN = 2
 """Coarse cells kept around a tile: what a 5 x 5 filter needs."""
 
-Coarsening = Literal["lattice", "centre", "mean", "mix"]
+type Coarsening = Literal["lattice", "centre", "mean", "mix"]
 
 _MIX: dict[Sampling, float] = {"mean": 0.62, "centre": 0.32, "cubic": 0.06}
 _ROUNDED_SHARE, _ROUNDING_STEPS = 0.25, (0.05, 1.5)  # steps, in rises between coarse cells

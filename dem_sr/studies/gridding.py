@@ -1,7 +1,5 @@
 """Experiments that grid points thinned from rasters, and score the cells that were left out."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import product
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """The tables and pictures of a gridding experiment."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean

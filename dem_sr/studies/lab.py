@@ -1,7 +1,5 @@
 """A study's ground, and the runs that it has finished."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import logging
@@ -22,7 +20,7 @@ from dem_sr.sampling.splits import split
 from dem_sr.studies.plan import Budget, Entrant
 
 _BLOCK = 128  # every network's splits are cut alike, so that none trains where another is scored
-Result = dict[str, np.ndarray]
+type Result = dict[str, np.ndarray]
 
 
 @dataclass

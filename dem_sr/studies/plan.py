@@ -1,7 +1,5 @@
 """A study's config: its experiments, and what may be spent on them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal

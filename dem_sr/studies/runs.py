@@ -1,7 +1,5 @@
 """What a report says of trained networks."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Running a study's experiments, into one report."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Experiments that fill tiles from a few of their cells, as CEDGAN's do."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Experiments that upscale coarsened rasters."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

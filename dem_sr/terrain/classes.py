@@ -1,7 +1,5 @@
 """Flat, hilly or mountain ground, by the three measures of the MLP comparison paper."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where water goes, by pyflwdir's priority flood. It leaves at voids and at the edge."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

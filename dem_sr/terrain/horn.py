@@ -3,8 +3,6 @@
 Results lack the border cells. Cell sizes are in the unit of the heights.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The tools for sinks and drainage. The DEM is held in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

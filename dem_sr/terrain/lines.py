@@ -1,7 +1,5 @@
 """Contours and profiles."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Slope and hillshade rasters, streamed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Moving-window extremes, by slices: importing scipy.ndimage takes longer than most jobs."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

@@ -1,8 +1,7 @@
 """Batches of tiles as tensors. Batch number n is the same in every run, worker and process."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,11 +13,11 @@ from dem_sr.errors import DemError
 from dem_sr.geo.window import Window
 from dem_sr.sampling.regions import Region
 
-Batch = dict[str, Any]
+type Batch = dict[str, Any]
 """Images are (n, 1, rows, cols). Every batch has `truth`, which is NaN where it is unknown, and
 `cell`, each tile's cell width and height in the unit of the heights."""
 
-Stack = Callable[[Sequence[Any], int, bool], Batch]
+type Stack = Callable[[Sequence[Any], int, bool], Batch]
 """Makes a batch of tiles at one level. The flag asks for the baselines that scoring needs."""
 
 _MOST_TRIES, _ECHO_GAP = 2000, 64
@@ -123,7 +122,7 @@ class FixedBatches(Dataset[Batch]):
         most: int | None = None,
     ) -> None:
         self.regions, self.recipe, self.stack = regions, recipe, stack
-        self.batches: list[tuple[int, list[tuple[int, Window]]]] = []
+        self.batches: list[tuple[int, Sequence[tuple[int, Window]]]] = []
         for level in levels:
             places = [
                 (index, window)
@@ -137,7 +136,7 @@ class FixedBatches(Dataset[Batch]):
                 if most and len(usable) >= most / len(levels):
                     break
             usable.sort()
-            self.batches += [(level, usable[i : i + size]) for i in range(0, len(usable), size)]
+            self.batches += [(level, part) for part in batched(usable, size, strict=False)]
         if not self.batches:
             raise _no_tiles(name, recipe)
 
@@ -185,11 +184,16 @@ class BatchNumbers(DistributedSampler):
     def __init__(self, count: int, rank: int, world: int, fresh: bool) -> None:
         self.count = count + -count % world
         self.rank, self.world, self.fresh, self.epoch = rank, world, fresh, 0
-        self.shuffle = False
+        self.shuffle, self.done_by_epoch = False, dict[int, int]()
+
+    def resume(self, epoch: int, done: int) -> None:
+        """Start in `epoch`, after the batches of it that this process has already had."""
+        self.epoch, self.done_by_epoch = epoch, {epoch: done}
 
     def __iter__(self) -> Iterator[int]:
         first = self.epoch * self.count if self.fresh else 0
-        return iter(range(first + self.rank, first + self.count, self.world))
+        numbers = range(first + self.rank, first + self.count, self.world)
+        return iter(numbers[self.done_by_epoch.get(self.epoch, 0) :])
 
     def __len__(self) -> int:
         return len(range(self.rank, self.count, self.world))

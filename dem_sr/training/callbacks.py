@@ -1,7 +1,5 @@
 """What a run records besides losses, scores and checkpoints."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import asdict
 from itertools import chain, groupby
@@ -32,7 +30,7 @@ class SaveConfig(SaveConfigCallback):
     """The resolved config, in the run's folder and in W&B."""
 
     def save_config(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        text = self.parser.dump(self.config, skip_none=False)
+        text = self.parser.dump(self.config, skip_unset=False)
         (Path(trainer.default_root_dir) / self.config_filename).write_text(text, "utf-8")
         for logger in trainer.loggers:
             if isinstance(logger, WandbLogger):

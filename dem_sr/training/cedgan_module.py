@@ -1,7 +1,5 @@
 """The LightningModule with CEDGAN's adversarial loop."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 import torch

@@ -1,7 +1,6 @@
 """`fit`, `validate`, `test` and `predict`: LightningCLI with this project's defaults."""
 
-from __future__ import annotations
-
+import hashlib
 import logging
 import os
 import shlex
@@ -9,6 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import yaml
 from jsonargparse import ArgumentError, Namespace
 from pytorch_lightning import LightningDataModule, LightningModule, Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
@@ -29,9 +29,10 @@ from dem_sr.training.callbacks import (
     ValidateAtLastStep,
 )
 from dem_sr.training.hardware import best_precision
+from dem_sr.training.signals import ActOnSignals, NotedSignals, slurm_job
 
 CONFIGS = Path(__file__).parents[1] / "configs"
-Word = str | os.PathLike[str] | float
+type Word = str | os.PathLike[str] | float
 
 _NOISE = (
     ".*does not have many workers.*",
@@ -40,6 +41,9 @@ _NOISE = (
     ".*LeafSpec.*",
     ".*when logging on epoch level in distributed setting.*",  # torchmetrics has synced them
     ".*LightningCLI's args parameter.*",
+    ".*is not supported by the model summary.*",
+    ".*your dataloader is not resumable.*",  # the DataModule resumes it
+    ".*use of fork.* may lead to deadlocks.*",  # the workers touch none of W&B's threads' locks
 )
 
 
@@ -58,9 +62,22 @@ class Run(LightningCLI):
     def _parse_ckpt_path(self) -> None:
         """Lightning's would import whatever class the checkpoint names."""
 
+    def instantiate_classes(self) -> None:
+        """Lightning's own calls a method that jsonargparse 5 has renamed."""
+        self.config_init = self.parser.instantiate(self.config)
+        self.datamodule = self._get(self.config_init, "data")
+        self.model = self._get(self.config_init, "model")
+        self.trainer = self.instantiate_trainer()
+
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         stage = str(self.subcommand)
         config: Namespace = self.config_init[stage]
+        parent = Path(config.trainer.default_root_dir or Path("runs", self.model.network_name))
+        job = self._job() if stage == "fit" else None
+        if job and int(os.environ.get("SLURM_RESTART_COUNT", 0)):
+            given = run_folder.resumed_folder(config.ckpt_path)
+            saved = None if given else run_folder.checkpoint_of_job(parent, job)
+            config.ckpt_path = saved or config.ckpt_path
         checkpoint = config.ckpt_path
         self.datamodule.check(stage)
         if source := checkpoint or config.init:
@@ -74,12 +91,17 @@ class Run(LightningCLI):
             config.ckpt_path = None
 
         resumed = run_folder.resumed_folder(checkpoint) if stage == "fit" else None
-        parent = Path(config.trainer.default_root_dir or Path("runs", self.model.network_name))
         self.folder = resumed or run_folder.new_folder(parent if stage == "fit" else parent / stage)
+        if job:
+            run_folder.claim_for_job(self.folder, job)
         callbacks = [Pictures(self.folder / "pictures"), Predictions(self.folder / "predictions")]
         callbacks.append(Throughput())
         score = f"val/ratio_to_{next(iter(self.datamodule.baselines))}"
-        if stage == "fit" and config.trainer.enable_checkpointing is not False:
+        is_saved = stage == "fit" and config.trainer.enable_checkpointing is not False
+        callbacks.append(
+            ActOnSignals(self.folder / run_folder.LAST_CHECKPOINT if is_saved else None)
+        )
+        if is_saved:
             callbacks += [ValidateAtLastStep(), BestWeights(self.folder)]
             callbacks += run_folder.checkpoints(self.folder, score)
         self.trainer_defaults["callbacks"] = callbacks
@@ -91,19 +113,34 @@ class Run(LightningCLI):
         if stage == "fit" and config.init and not checkpoint:
             kwargs["num_sanity_val_steps"] = -1  # all of validation, for `GainOverStart`
             callbacks.append(GainOverStart(score))
-        return super().instantiate_trainer(
+        trainer = super().instantiate_trainer(
             default_root_dir=self.folder, precision=precision, **kwargs
         )
+        trainer._signal_connector = NotedSignals(trainer)
+        return trainer
+
+    def _job(self) -> str | None:
+        """The SLURM job, with a digest of the settings, as one job may run several fits.
+
+        The time limit is left out, because job scripts compute it from the time that remains.
+        """
+        if not (job := slurm_job()):
+            return None
+        settings = yaml.safe_load(self._parser("fit").dump(self.config["fit"]))
+        settings["trainer"].pop("max_time", None)
+        return f"{job} {hashlib.sha256(yaml.safe_dump(settings).encode()).hexdigest()}"
 
     def _prepare_subcommand_kwargs(self, subcommand: str) -> dict[str, Any]:
         kwargs = super()._prepare_subcommand_kwargs(subcommand) | {"weights_only": True}
         return kwargs | ({"return_predictions": False} if subcommand == "predict" else {})
 
     def _run_subcommand(self, subcommand: str) -> None:
+        status = 1
         try:
             super()._run_subcommand(subcommand)
+            status = 0
         except BaseException:
-            last = self.folder / "checkpoints" / "last.ckpt"
+            last = self.folder / run_folder.LAST_CHECKPOINT
             if self.trainer.is_global_zero and last.exists():
                 words = ["fit", "-c", str(self.folder / "config.yaml"), "--ckpt_path", str(last)]
                 notes.warning("to resume: dem-sr %s", shlex.join(words))
@@ -111,7 +148,7 @@ class Run(LightningCLI):
         finally:
             for logger in self.trainer.loggers:
                 if isinstance(logger, WandbLogger) and self.trainer.is_global_zero:
-                    logger.experiment.finish()
+                    logger.experiment.finish(exit_code=status)
 
 
 def _with_packaged_configs(words: list[str]) -> list[str]:
@@ -154,6 +191,7 @@ def run(stage: str, words: list[str]) -> Path:
                 subclass_mode_data=True,
                 args=[stage, *_with_packaged_configs(words)],
                 auto_configure_optimizers=False,
+                load_from_checkpoint_support=False,
             ).folder
         except (ArgumentError, MisconfigurationException) as error:
             raise DemError(str(error)) from error

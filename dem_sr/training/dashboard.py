@@ -1,7 +1,5 @@
 """The saved W&B workspace for this project's runs."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """Train on the embedded DEM for a minute, then restore ground that the network never saw."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from pathlib import Path

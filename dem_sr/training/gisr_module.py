@@ -1,7 +1,5 @@
 """The LightningModule for any network that is trained by one sum of losses."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 import torch

@@ -1,7 +1,5 @@
 """What the DataModules share: the rasters, their splits, and each process's batches."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -22,6 +20,7 @@ from dem_sr.training.batches import (
     RandomBatches,
     Stack,
 )
+from dem_sr.training.workers import worker_options
 
 
 class GroundDataModule(LightningDataModule):
@@ -56,7 +55,8 @@ class GroundDataModule(LightningDataModule):
         self.level_draws, self.levels = level_draws, list(dict.fromkeys(level_draws))
         self.shrink, self.seed, self.num_workers = shrink, seed, num_workers
         self.batch_size, self.epoch_tiles = batch_size, epoch_tiles
-        self.val_tiles, self.test_tiles, self.first_epoch = val_tiles, test_tiles, 0
+        self.val_tiles, self.test_tiles = val_tiles, test_tiles
+        self.first_epoch = self.batches_done = 0
 
     def check_suits(self, name: str, network: Network) -> None:
         """Refuse a network that cannot learn from these batches."""
@@ -77,11 +77,20 @@ class GroundDataModule(LightningDataModule):
         return max(map(self.recipe.span, self.levels))
 
     def state_dict(self) -> dict[str, int]:
-        """A resumed run starts loading before Lightning tells the sampler its epoch."""
-        return {"next_epoch": self.trainer.current_epoch + 1 if self.trainer else 0}
+        """Where training stands. A resumed run starts loading before Lightning says where."""
+        if not self.trainer:
+            return {"next_epoch": 0}
+        loop: Any = self.trainer.fit_loop
+        epochs, batches = loop.epoch_progress.total, loop.epoch_loop.batch_progress.current
+        is_within_epoch = epochs.started > epochs.processed
+        return {
+            "next_epoch": epochs.processed,
+            "batches_done": batches.processed if is_within_epoch else 0,
+        }
 
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
         self.first_epoch = state_dict["next_epoch"]
+        self.batches_done = state_dict.get("batches_done", 0)
 
     @cached_property
     def splits(self) -> dict[str, list[Region]]:
@@ -146,11 +155,12 @@ class GroundDataModule(LightningDataModule):
             (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         )
         numbers = BatchNumbers(count, rank, world, fresh)
-        numbers.set_epoch(self.first_epoch)
+        if fresh:
+            numbers.resume(self.first_epoch, self.batches_done)
         return DataLoader(
             batches,
             batch_size=None,
             sampler=numbers,
-            num_workers=self.num_workers,
             persistent_workers=fresh and self.num_workers > 0,
+            **worker_options(self.num_workers),
         )

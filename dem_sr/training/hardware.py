@@ -1,7 +1,5 @@
 """Settings that follow from the machine, so that users need no flag."""
 
-from __future__ import annotations
-
 import torch
 
 

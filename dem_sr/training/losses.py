@@ -1,7 +1,5 @@
 """The loss terms."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import torch

@@ -1,7 +1,5 @@
 """What the LightningModules share: a network, its optimiser, its scores and its facts."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 import torch
@@ -17,8 +15,8 @@ from dem_sr.training.schedule import rate_factor
 from dem_sr.training.scores import Scores
 from dem_sr.training.soap import Soap
 
-OptimizerName = Literal["adam", "soap"]
-Schedule = Literal["constant", "decay"]
+type OptimizerName = Literal["adam", "soap"]
+type Schedule = Literal["constant", "decay"]
 
 
 class NetworkModule(LightningModule):

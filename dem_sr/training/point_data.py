@@ -1,9 +1,8 @@
 """The DataModule of true tiles and points sampled from them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -77,7 +76,7 @@ class PointDataModule(GroundDataModule):
             raise DemError(f"--data.samples is from 9 to {tile**2 - 1}")
         if layout == "uniform" and any(math.isqrt(count) ** 2 != count for count in levels):
             raise DemError("the uniform layout needs a square --data.samples, such as 100")
-        self.recipe, self.stack = PointRecipe(tile, layout), self._stack
+        self.recipe, self.stack = PointRecipe(tile, layout), partial(_stack, layout)
 
     def check_suits(self, name: str, network: Network) -> None:
         if ("prior" in network.inputs) != (self.recipe.layout == "mix"):
@@ -92,15 +91,16 @@ class PointDataModule(GroundDataModule):
     def facts(self) -> dict[str, Any]:
         return {"layout": self.recipe.layout}
 
-    def _stack(self, tiles: Sequence[PointTile], count: int, is_scored: bool) -> Batch:
-        """`mask` shows where the points are, and `samples` their heights, with 0 between."""
-        rows = [_with_prior(tile) if self.recipe.layout == "mix" else _bare(tile) for tile in tiles]
-        for row, tile in zip(rows, tiles, strict=True):
-            row["truth"] = tile.truth
-            if is_scored:
-                row["idw"], row["kriged"] = (_gridded(tile, kind) for kind in (Idw(), Kriging()))
-        images = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-        return tensors(images, {"cell": [tile.cell for tile in tiles]})
+
+def _stack(layout: Layout, tiles: Sequence[PointTile], count: int, is_scored: bool) -> Batch:
+    """`mask` shows where the points are, and `samples` their heights, with 0 between."""
+    rows = [_with_prior(tile) if layout == "mix" else _bare(tile) for tile in tiles]
+    for row, tile in zip(rows, tiles, strict=True):
+        row["truth"] = tile.truth
+        if is_scored:
+            row["idw"], row["kriged"] = (_gridded(tile, kind) for kind in (Idw(), Kriging()))
+    images = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return tensors(images, {"cell": [tile.cell for tile in tiles]})
 
 
 def _bare(tile: PointTile) -> dict[str, np.ndarray]:

@@ -1,7 +1,5 @@
 """A run's folder, and the loggers and callbacks that write to it."""
 
-from __future__ import annotations
-
 import os
 import uuid
 from itertools import count
@@ -16,6 +14,8 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from dem_sr.geo.staging import staged
 
+LAST_CHECKPOINT = Path("checkpoints", "last.ckpt")
+_JOB = "slurm-job"
 _INHERITED = "DEM_SR_RUN_FOLDER"  # how the processes that Lightning starts find the first one's
 
 
@@ -43,8 +43,21 @@ def new_folder(parent: Path) -> Path:
 def resumed_folder(checkpoint: str | os.PathLike[str] | None) -> Path | None:
     """The run to go on with. From any but its last checkpoint, later work would be lost."""
     path = Path(checkpoint or "")
-    is_last = path.parts[-2:] == ("checkpoints", "last.ckpt")
+    is_last = path.parts[-2:] == LAST_CHECKPOINT.parts
     return path.parent.parent if is_last else None
+
+
+def claim_for_job(folder: Path, job: str) -> None:
+    """Record which cluster job writes to this run, so that the job finds it when requeued."""
+    if is_first_process():
+        (folder / _JOB).write_text(job)
+
+
+def checkpoint_of_job(parent: Path, job: str) -> Path | None:
+    """The last checkpoint of the run under `parent` that this job has claimed, if it has one."""
+    claims = (claim for claim in parent.glob(f"*/{_JOB}") if claim.read_text() == job)
+    saved = [path for claim in claims if (path := claim.parent / LAST_CHECKPOINT).exists()]
+    return max(saved, default=None)
 
 
 def loggers(folder: Path) -> list[Logger]:
@@ -66,6 +79,7 @@ def loggers(folder: Path) -> list[Logger]:
         resume="allow" if is_online else None,
         **offline,  # type: ignore[arg-type]
     )
+    del tracker._wandb_init["anonymous"]  # Lightning always passes it, and W&B warns of it
     return [tracker, CSVLogger(folder, name="csv")]
 
 

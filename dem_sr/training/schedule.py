@@ -1,7 +1,5 @@
 """A learning rate that ends with the run, whether steps, epochs or time end it."""
 
-from __future__ import annotations
-
 from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import Timer
 

@@ -1,7 +1,5 @@
 """Errors of restored tiles, in the unit of the heights and in degrees."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torchmetrics import MeanAbsoluteError, MeanMetric, MeanSquaredError

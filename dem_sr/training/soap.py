@@ -1,7 +1,5 @@
 """SOAP (Vyas et al. 2024): Adam in the eigenbasis of Shampoo's preconditioner."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The DataModule of coarse and true tiles."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

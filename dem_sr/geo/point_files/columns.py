@@ -1,7 +1,5 @@
 """Which columns or fields are east, north and height."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

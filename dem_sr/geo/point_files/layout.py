@@ -1,7 +1,5 @@
 """Where a table's header and numbers are, judged from its first rows."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +12,7 @@ from dem_sr.geo.point_files import columns, numbers
 from dem_sr.geo.point_files.options import PointOptions
 from dem_sr.geo.points import Points, Reading
 
-Row = Sequence[str]
+type Row = Sequence[str]
 
 SUMMARY = re.compile(r"\b(?:sub|grand )?totals?\b|\b(?:sum|summe|mean|average)\b", re.IGNORECASE)
 """What labels a row that sums up the others."""

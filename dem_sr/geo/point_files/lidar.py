@@ -1,7 +1,5 @@
 """LAS and LAZ."""
 
-from __future__ import annotations
-
 import struct
 import warnings
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Any file of points: the reader for its kind, then the checks that all kinds need."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from importlib import import_module
@@ -21,7 +19,7 @@ from dem_sr.geo.sentinels import BEYOND_ANY_HEIGHT, Census
 from dem_sr.geo.units import height_unit
 
 READERS = {
-    "text": ".csv .tsv .txt .xyz .pts .dat .gz .xz .bz2",
+    "text": ".csv .tsv .txt .xyz .pts .dat .gz .xz .bz2 .zst",
     "workbook": ".xlsx .xlsm .xlsb .xls .ods",
     "vector": ".shp .gpkg .geojson .json .geojsonl .fgb .gml .kml .kmz .dxf .gdb .sqlite .zip",
     "lidar": ".las .laz",

@@ -1,7 +1,5 @@
 """Delimited text."""
 
-from __future__ import annotations
-
 import bz2
 import csv
 import gzip
@@ -10,6 +8,7 @@ import lzma
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from compression import zstd
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,12 @@ from dem_sr.geo.point_files.layout import SUMMARY, Layout, Row, count_numbers
 from dem_sr.geo.point_files.options import PointOptions, refuse_too_many
 from dem_sr.geo.points import Points
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+OPENERS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".xz": lzma.open,
+    ".bz2": bz2.open,
+    ".zst": zstd.open,
+}
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _HEAD_LINES, _CHUNK, _LONGEST_LINE = 200, 2**22, 2**20
 _FEW_LINES = 32
@@ -80,7 +84,7 @@ def read_text(path: Path, options: PointOptions) -> Points:
             parts += _parse(lines, row, layout, separator)
             row += len(lines)
             refuse_too_many(str(path), row)
-    except (EOFError, lzma.LZMAError, gzip.BadGzipFile, csv.Error) as error:
+    except (EOFError, lzma.LZMAError, zstd.ZstdError, gzip.BadGzipFile, csv.Error) as error:
         raise DemError(f"cannot read {path}: {error}") from error
     if layout is None:
         raise DemError(f"{path} is empty")

@@ -1,7 +1,5 @@
 """Points, contour lines, break lines and outlines, from anything that OGR opens."""
 
-from __future__ import annotations
-
 import warnings
 from pathlib import Path
 

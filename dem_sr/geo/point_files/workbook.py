@@ -1,7 +1,5 @@
 """Excel and OpenDocument spreadsheets."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +25,9 @@ def read_workbook(path: Path, options: PointOptions) -> Points:
             if options.layer and options.layer not in names:
                 raise DemError(f"{path} has no sheet {options.layer}; it has {', '.join(names)}")
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for name in ([options.layer] if options.layer else names)
             }
     except CalamineError as error:

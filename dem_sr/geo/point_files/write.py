@@ -1,7 +1,5 @@
 """Writing points."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

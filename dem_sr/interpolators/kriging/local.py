@@ -1,7 +1,5 @@
 """Kriging of scattered points, compiled: one solve for each patch of cells."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
@@ -20,7 +18,7 @@ _power, _gaussian, _spherical, _exponential = (
     for name in ("power", "gaussian", "spherical", "exponential")
 )
 _CELLS_AT_ONCE, _LEFT_OUT_OF_FIRST = 512, 8
-_MOST_CANCELLING = 1000
+_MOST_CANCELLING = 500
 _CLOSE, _GUARD_NUGGET = 0.08, 0.02  # in units of the spacing
 
 
@@ -43,7 +41,7 @@ class Model(NamedTuple):
     is_guarded: bool = False
     """Whether two close points that disagree get a nugget, and so raise no spike."""
     is_hasty: bool = False
-    """Whether kernels are summed in float32 where that errs by under 1e-4 of the local relief."""
+    """Whether kernels are summed in float32 where that errs by under 5e-5 of the local relief."""
     most: int = 28
     per_sector: int = 3
 
@@ -255,15 +253,19 @@ def _places(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray, length: 
 
 
 @compiled(fastmath=FAST)
-def predict(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
-    """Heights at offsets from the patch's centre."""
+def predict(patch: Patch, model: Model, dx: np.ndarray, dy: np.ndarray, reach: float) -> np.ndarray:
+    """Heights at offsets from the patch's centre.
+
+    `reach` is the farthest that any cell of the patch lies along an axis. It decides the precision,
+    so that a height does not depend on which other cells are computed with it.
+    """
     count, cells, weights = len(patch.u), len(dx), patch.weights
-    places = _places(patch, model, dx, dy, (cells + 7) // 8 * 8 if cells > 1 else 1)
-    heights, far = np.full(cells, weights[count]), 0.0
-    for c in range(cells):
-        far = max(far, places[0, c] ** 2 + places[1, c] ** 2)
-        if model.drift == 3:
-            heights[c] += weights[count + 1] * places[0, c] + weights[count + 2] * places[1, c]
+    places = _places(patch, model, dx, dy, (cells + 7) // 8 * 8 if reach else 1)
+    heights = np.full(cells, weights[count])
+    for c in range(cells if model.drift == 3 else 0):
+        heights[c] += weights[count + 1] * places[0, c] + weights[count + 2] * places[1, c]
+    xx, xy, yy = patch.grain
+    far = (xx**2 + 2 * xy**2 + yy**2) * (reach / model.spacing) ** 2
     if model.is_hasty and patch.cancelling * (1 + far) ** (model.shape / 2) < _MOST_CANCELLING:
         quick = _kernel_sums(patch, model, places.astype(np.float32))
         for c in range(cells):
@@ -324,8 +326,9 @@ def krige_block(
             continue
         count = patches.gather(tree, x, y, reach, model.per_sector, found, 0.0)
         # A patch far larger than the data has its centre far away, which would cost digits.
-        x = min(max(x, tree.boxes[0, 0]), tree.boxes[0, 2])
-        y = min(max(y, tree.boxes[0, 1]), tree.boxes[0, 3])
+        near_x = min(max(x, tree.boxes[0, 0]), tree.boxes[0, 2])
+        near_y = min(max(y, tree.boxes[0, 1]), tree.boxes[0, 3])
+        x, y, reach = near_x, near_y, reach + max(abs(x - near_x), abs(y - near_y))
         patch = solve_patch(tree, found[:count], x, y, model)
         for start in range(0, cells, _CELLS_AT_ONCE):
             size = min(cells - start, _CELLS_AT_ONCE)
@@ -334,7 +337,7 @@ def krige_block(
             if with_error:
                 values = np.sqrt(patch.gain * variances(patch, model, dx[:size], dy[:size]))
             else:
-                values = predict(patch, model, dx[:size], dy[:size])
+                values = predict(patch, model, dx[:size], dy[:size], reach)
             for c in range(size):
                 row, col = rows[start + c], cols[start + c]
                 weight = down[row] * across[col]
@@ -366,7 +369,7 @@ def cross_validate(
         for index in neighbourhoods[i]:
             count += index >= 0
         patch = solve_patch(tree, neighbourhoods[i, :count], tree.x[test], tree.y[test], model)
-        results[i, 0] = predict(patch, model, here, here)[0] - tree.z[test]
+        results[i, 0] = predict(patch, model, here, here, 0.0)[0] - tree.z[test]
         results[i, 2] = patch.gain
         if with_variance:
             noise = 0.0 if model.is_exact else model.nugget

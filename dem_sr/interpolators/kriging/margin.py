@@ -1,7 +1,5 @@
 """Heights kriged a short way into voids and past edges, so that filters need no special cases."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The kriging that gisr-points corrects: one variogram, of which only the nugget is fitted."""
 
-from __future__ import annotations
-
 from dem_sr.geo.grid import Cell
 from dem_sr.interpolators.interface import Filler
 from dem_sr.interpolators.kriging import local

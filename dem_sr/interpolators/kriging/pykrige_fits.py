@@ -1,7 +1,5 @@
 """Kriging of tiles as the GISR paper did it: PyKrige fits five variograms, and the best is kept."""
 
-from __future__ import annotations
-
 import hashlib
 import warnings
 from dataclasses import dataclass

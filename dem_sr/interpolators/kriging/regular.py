@@ -1,7 +1,5 @@
 """Kriging of regular grids. All tiles share one lattice, so each model is solved only once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 

@@ -1,7 +1,5 @@
 """Kriging as a method for scattered points: its parameters, its fitting and its surface."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property

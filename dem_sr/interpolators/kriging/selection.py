@@ -1,7 +1,5 @@
 """Choosing a variogram by how well it predicts points that are hidden from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +18,7 @@ _CONVINCING = 1.0  # standard errors by which a rival must win
 HIDDEN_SHARE = 1.3  # a round hole in a track is easier to bridge than a gap between tracks
 _Z90 = 1.645
 
-Choices = Sequence[dict[str, float]]
+type Choices = Sequence[dict[str, float]]
 """Values for some of a model's fields, in an order in which the error falls and then rises."""
 
 

@@ -1,7 +1,5 @@
 """The semivariogram of the points themselves."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.interpolators.quadtree import Tree, query

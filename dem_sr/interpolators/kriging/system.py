@@ -1,7 +1,5 @@
 """The kriging equations. Weights depend on positions alone, so one solve serves many heights."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.interpolators.kriging.variograms import Variogram

@@ -1,7 +1,5 @@
 """The ways to krige a tile, by name. Training and `upscale` both come here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,7 +11,7 @@ from dem_sr.interpolators.filters import Phase
 from dem_sr.interpolators.kriging.pykrige_fits import PyKrigeFits
 from dem_sr.interpolators.kriging.regular import KrigingBank
 
-TileKriging = Literal["bank", "pykrige"]
+type TileKriging = Literal["bank", "pykrige"]
 
 
 @cache

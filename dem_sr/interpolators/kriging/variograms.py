@@ -1,7 +1,5 @@
 """Variogram models, with PyKrige's conventions, and power-law generalised covariances."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

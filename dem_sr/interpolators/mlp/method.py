@@ -1,7 +1,5 @@
 """The perceptron as a method: its parameters, its split and its early stop."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice

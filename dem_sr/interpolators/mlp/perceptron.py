@@ -1,7 +1,5 @@
 """Tanh layers and a linear output, with all weights in one vector."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise

@@ -3,8 +3,6 @@
 Each yields the weights after every epoch, and ends when the gradient is below its floor.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterator
 from itertools import count

@@ -1,7 +1,5 @@
 """The cells that a network works on, which need not be the output's."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Whether the network beats kriging on some of the user's own data, hidden from both."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

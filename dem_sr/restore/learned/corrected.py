@@ -1,7 +1,5 @@
 """gisr-points' surface: the prior, plus the network's correction."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Running gisr-points on an image, in NumPy."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dem_sr.geo.raster_file import Location

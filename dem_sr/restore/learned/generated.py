@@ -1,7 +1,5 @@
 """CEDGAN as a method: its tiles overlap over the survey, and are blended."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

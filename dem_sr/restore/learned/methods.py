@@ -1,7 +1,5 @@
 """gisr-points as a method, and `auto`, which takes it only where it beats kriging."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
