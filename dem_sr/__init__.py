@@ -2,7 +2,7 @@
 
 from dem_sr.lazy import finder
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Dem": "geo.dem",

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+import pyogrio
 import rasterio
+import shapely
 from rasterio import Affine
 from rasterio.crs import CRS
 from scipy.ndimage import map_coordinates
@@ -76,3 +78,10 @@ def centres(grid):
 def write_table(path, *columns, header="x,y,z"):
     np.savetxt(path, np.column_stack(columns), "%.12g", ",", header=header, comments="")
     return path
+
+
+def write_layer(path, shapes, kind, layer=None, crs="EPSG:32633", **fields):
+    values = [np.asarray(column) for column in fields.values()]
+    pyogrio.raw.write(
+        path, shapely.to_wkb(shapes), values, list(fields), geometry_type=kind, crs=crs, layer=layer
+    )

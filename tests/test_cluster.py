@@ -97,7 +97,7 @@ def test_a_rerun_skips_finished_tiles_and_refuses_other_settings(cli, refused):
         dem_sr.upscale("in.tif", "out.vrt", tile=64, progress=interrupt)
     finished = {path: path.stat().st_mtime_ns for path in Path().glob("*.tiles/*/*.tif")}
     assert (len(finished), Path("out.vrt").exists()) == (6, False)
-    assert "other settings (DEM_SR_METHOD)" in refused(*words, "--method", "bicubic")
+    assert "other settings (method, DEM_SR_METHOD)" in refused(*words, "--method", "bicubic")
     assert "kept 6 finished" in cli(*words).err
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
     first = read("out.vrt")

@@ -110,7 +110,8 @@ def test_voids_are_counted_and_not_scored():
         ("--truth far.csv", "no height where"),
         ("--truth dem.tif --border 500", "--border"),
         ("--truth none.csv", "none.csv"),
-        ("--truth dem.tif --report dem.tif --overwrite", ".html"),
+        ("--truth dem.tif --report page.tif", ".html"),
+        ("--truth dem.tif --report dem.tif --overwrite", "is an input"),
     ],
 )
 def test_a_fault_gets_one_line(refused, words, cause):

@@ -206,7 +206,7 @@ def test_uncertainty_is_calibrated_and_least_at_the_points(cli):
         "v.png",
     ]
     notes = cli("grid", table(points), "out.tif", *words).err
-    assert "took that of --like" in notes
+    assert "took that of the raster" in notes
     assert "expected RMSE" in notes
     assert dem_sr.read("se.tif").grid == dem_sr.read("out.tif").grid
     errors, expected = np.abs(read("out.tif") - truth), read("se.tif")

@@ -2,16 +2,16 @@
 
 import gzip
 import json
+import zipfile
 from compression import zstd
 from pathlib import Path
 
 import laspy
 import numpy as np
 import openpyxl
-import pyogrio
 import pytest
 import shapely
-from ground import centres, rmse
+from ground import centres, rmse, write_layer
 from laspy.vlrs.vlr import VLR
 
 from dem_sr import DemError, grid, read_points
@@ -61,6 +61,19 @@ SAVED = {
     "distractions": "zinc,POINT_X,POINT_Y,z_error,elev\n" + lines("3,{x},{y},0.1,{z}"),
     "one other column": "id,x,y,bed\n" + lines("{id},{x},{y},{z}"),
     "a line break in a note": "note,x,y,z\n" + lines('"a,\n1,2,3",{x},{y},{z}'),
+    "graded average": "quality,x,y,z\n" + lines("Average,{x},{y},{z}") + "Total,1,2,3\n",
+    "a mean below": "id,x,y,z\n" + lines("{id},{x},{y},{z}") + "Mean,512450,5400450,1250\n",
+    "a word in a code": "x,y,z,code\n" + lines("{x},{y},{z},total"),
+    "hashes in names": "name,x,y,z,note\n" + lines("#BM{id},{x},{y},{z},pole #4"),
+    "a hash before the heights": "x y code z\n" + lines("{x} {y} #7 {z}"),
+    "a hash heads the numbers": "# x y z\n" + lines("{id} {x} {y} {z}"),
+    "a row commented out": "x,y,z\n" + lines() + "#512100,5400100,5\n",
+    "stray letters": "N,E coli,pH,z score,X,Y,level\n" + lines("{id},4,7,0.1,{x},{y},{z}"),
+    "letters with a system": "E_LV95,N_LV95,H_LV95,n_obs\n" + lines("{x},{y},{z},4"),
+    "no fix": "x,y,z\n0,0,5\n" + lines("{x},{y},{z}\n0,0,5"),
+    "repeated markers": "x,y,z\n" + lines("{x},{y},{z}\n{x},{y},-7777"),
+    "well-known text": "id,elevation,geometry\n" + lines("{id},{z},POINT ({x} {y})"),
+    "well-known text with heights": "WKT;name\n" + lines('"POINT Z ({x} {y} {z})";a'),
     "inch marks": "x,y,z,note\n" + lines('{x},{y},{z},12" pipe'),
 }
 
@@ -100,10 +113,13 @@ def test_rows_without_a_height_are_dropped_and_counted():
         ("x\ty\tz\n1,234\t2,345\t3,456\n", "--decimal", None),
         ("X,Y,Z\n4122059.6,1186952.1,4705576.9\n", "Earth-centred", None),
         ("x,y,z\n", "no row", None),
+        (lines("{id},{y},{x},{z},TOP"), "--columns PNEZD", {"columns": "pnezd"}),
+        ("x,y,h_mean,n\n" + lines("{x},{y},{z},4"), "--z COLUMN", {"z": "h_mean"}),
+        ("Point ID X Y Z\n" + lines("{id} {x} {y} {z}"), "--x COLUMN", {"columns": "PENZ"}),
         ("", "empty", None),
         ("1," * 3_000_000, "line of over", None),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_what_is_ambiguous_is_asked(text, cause, answer):
     with pytest.raises(DemError, match=cause):
@@ -141,13 +157,6 @@ def test_a_workbook():
     with pytest.raises(DemError, match="--layer"):
         read_points("p.xlsx")
     assert_is_table(read_points("p.xlsx", layer="survey"))
-
-
-def write_layer(path, shapes, kind, layer=None, crs="EPSG:32633", **fields):
-    values = [np.asarray(column) for column in fields.values()]
-    pyogrio.raw.write(
-        path, shapely.to_wkb(shapes), values, list(fields), geometry_type=kind, crs=crs, layer=layer
-    )
 
 
 @pytest.mark.parametrize("suffix", ["shp", "gpkg", "geojson"])
@@ -219,3 +228,46 @@ def test_a_lidar_tile_without_ground_is_skipped_in_a_folder(cli, refused):
     facts = json.loads(cli("inspect", "tiles", "--json").out)
     assert facts["count"] == 50
     assert "water.laz" in facts["doubts"][0]
+
+
+def test_key_points_and_river_beds_are_ground_and_noise_never_is():
+    write_lidar("p.las", [8, 7])
+    assert_is_table(read_points("p.las")), assert_is_table(read_points("p.las", classes="all"))
+    cloud = laspy.convert(laspy.read("p.las"), point_format_id=6)
+    cloud.classification = np.repeat([40, 18], 120)
+    cloud.header.vlrs.append(VLR("LASF_Projection", 34735, "", bytes(8)))
+    cloud.write("p.laz")
+    assert_is_table(read_points("p.laz")), assert_is_table(read_points("p.laz", classes="all"))
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("lat,lon,z\n", "{d}\u00b0{m:02d}'{s:07.4f}\"{side}"),
+        ("lat;lon;z\n", "{side} {d}\u00b0 {m}\u2032 {s:.4f}\u2033"),
+        ("Latitude,Longitude,z\n", "-{d}:{m}:{s:.4f}"),
+        ("Latitude,Longitude,z\n", "-{d} {m} {s:.4f}"),
+        ("", "{d} {minutes:.6f} {side}"),
+        ("", "{degrees:.8f}{side}"),
+    ],
+)
+def test_degrees_minutes_and_seconds(header, form):
+    def text(degrees, side):
+        d, minutes = int(degrees), degrees * 60 % 60
+        parts = {"m": int(minutes), "s": minutes * 60 % 60, "minutes": minutes}
+        return form.format(d=d, degrees=degrees, side=side, **parts)
+
+    lat, lon = RNG.uniform(0, 0.1, (2, 50)) + np.array([[0.4], [70.2]])
+    rows = (
+        (";" if ";" in header else ",").join([text(a, "S"), text(b, "W"), "5\n"])
+        for a, b in zip(lat, lon, strict=True)
+    )
+    points = from_text(header + "".join(rows))
+    assert points.crs == "EPSG:4326"
+    np.testing.assert_allclose([points.x, points.y], [-lon, -lat], atol=1e-7)
+
+
+def test_a_zipped_table():
+    with zipfile.ZipFile("p.zip", "w") as archive:
+        archive.writestr("survey/p.csv", SAVED["decimal commas"])
+    assert_is_table(read_points("p.zip"))

@@ -229,12 +229,14 @@ def test_a_full_disk_keeps_the_earlier_output(cli, words, share):
     assert {path: path.read_bytes() for path in Path().iterdir()} == earlier
 
 
-def test_a_terminated_job_leaves_nothing():
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_job_leaves_nothing(number):
     write("in.tif", np.tile(real(), (20, 20)))
-    with subprocess.Popen([*PROGRAM, "upscale", "in.tif", "o.tif", "--scale", "16", *QUICK]) as job:
+    command = [*PROGRAM, "upscale", "in.tif", "o.tif", "--scale", "16", *QUICK]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as job:
         while job.poll() is None and not list(Path().glob(".partial-*/o.tif")):
             time.sleep(0.02)
-        job.send_signal(signal.SIGTERM)
+        job.send_signal(number)
     assert job.returncode == 130
     assert [path.name for path in Path().iterdir()] == ["in.tif"]
 

@@ -13,7 +13,6 @@ from dem_sr.metrics import ssim
 from dem_sr.metrics.errors import Tally, correlations, thinned
 from dem_sr.metrics.moran import Neighbours
 from dem_sr.terrain import horn
-from dem_sr.terrain.relief import cell_sizes
 
 _SLOPE_CLASSES = (0, 2, 5, 10, 20, 30, 45, 90)
 _MOST_RANKED, _MOST_PAIRED, _BLOCK = 4_000_000, 250_000, 256
@@ -86,7 +85,7 @@ class RasterAgreement(Agreement):
         def measure(window: Window) -> _Block:
             ours, true = (surface.read(window.grown(ssim.RADIUS)) for surface in (dem, truth))
             near, near_true = inner(ours, ssim.RADIUS - 1), inner(true, ssim.RADIUS - 1)
-            cell, errors = cell_sizes(dem, window), near - near_true
+            cell, errors = dem.cells_in(window), near - near_true
             slopes = horn.slope_degrees(near_true, *cell)
             own = errors[1:, 1:].copy()
             own[area.bottom - window.top :], own[:, area.right - window.left :] = np.nan, np.nan

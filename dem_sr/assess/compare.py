@@ -15,8 +15,10 @@ from dem_sr.assess.sources import Either, given, name_of, open_either
 from dem_sr.assess.trials import Entrants, Trial
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.job import job as as_job
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import Location
+from dem_sr.geo.units import assumed_unit, note_assumed_unit
 from dem_sr.metrics.errors import Tally
 from dem_sr.metrics.significance import Significance, compare_by_block
 from dem_sr.networks.weights import load_weights
@@ -37,6 +39,7 @@ _SIDES = {"upscale": 1200, "fill": 500}
 _PICTURE_SIDE, _MOST_BLOCKS = 480, 64
 
 
+@as_job
 def compare(
     source: Either,
     *,
@@ -60,7 +63,7 @@ def compare(
         reading: How a file is read, as for `upscale` or `grid`.
     """
     files = [weights] if isinstance(weights, str | os.PathLike) else list(weights)
-    check_report(report, overwrite, source, *files)
+    check_report(report)
     if scale < 2 or seed < 0:
         raise DemError("--scale is a whole number from 2, and --seed from 0")
     with open_either(source, reading) as data:
@@ -80,7 +83,9 @@ def compare(
     ranking = [_row(name, values, trial, job) for name, values in errors.items()]
     found = compare_by_block(errors, _blocks(trial.cols[is_shared], trial.rows[is_shared]))
     networks = {name for name in errors if name in _NETWORKS or "weights" in entrants[name]}
-    unit = data.z_unit or "m"
+    crs = data.crs if isinstance(data, Points) else data.grid.crs
+    note_assumed_unit(name_of(source, "the data"), data.z_unit, crs)
+    unit = assumed_unit(data.z_unit, crs) or "m"
     facts = {
         "job": job,
         "z_unit": data.z_unit,

@@ -1,20 +1,26 @@
 """A DEM's accuracy against a better raster or check points."""
 
-from dataclasses import asdict, dataclass, field
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from rasterio.crs import CRS
 
 from dem_sr.assess.agreement import Agreement, RasterAgreement
 from dem_sr.assess.offset import Offset, find_offset
 from dem_sr.assess.sources import Either, name_of, open_either
-from dem_sr.errors import DemError, notes
-from dem_sr.geo.dem import Rescaled, Surface
+from dem_sr.errors import DemError, notes, reading_flags
+from dem_sr.geo.crs import horizontal, note_unknown_shift, vertical_datum
+from dem_sr.geo.dem import Rescaled, Surface, facing
+from dem_sr.geo.ground import middle_cell
 from dem_sr.geo.inputs import Source, open_surface
+from dem_sr.geo.job import job
 from dem_sr.geo.lookup import bilinear
 from dem_sr.geo.points import Points
-from dem_sr.geo.raster_file import Location, Nodata
-from dem_sr.geo.units import metres_per
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.stored import Nodata
+from dem_sr.geo.units import assumed_unit, metres_per
 from dem_sr.geo.warp import Averaged
 from dem_sr.geo.window import Window
 from dem_sr.metrics.errors import thinned
@@ -61,6 +67,7 @@ class _Findings:
     """The columns, rows and errors of some check points."""
 
 
+@job
 def evaluate(
     source: Source,
     truth: Either,
@@ -83,20 +90,19 @@ def evaluate(
     """
     if border < 0:
         raise DemError("--border cannot be negative")
-    check_report(report, overwrite, source, truth)
-    with (
-        open_surface(source, nodata=dem_nodata, z_unit=dem_z_unit) as dem,
-        open_either(truth, reading) as true,
-    ):
-        gain = metres_per(true.z_unit) / metres_per(dem.z_unit) if true.z_unit else 1
-        if gain != 1:
-            notes.warning("converted the truth from %s to %s", true.z_unit, dem.z_unit or "m")
+    check_report(report)
+    with ExitStack() as stack:
+        with reading_flags({"--nodata": "--dem-nodata", "--z-unit": "--dem-z-unit"}):
+            dem = stack.enter_context(open_surface(source, nodata=dem_nodata, z_unit=dem_z_unit))
+            dem.note_assumed_unit()
+        true = stack.enter_context(open_either(truth, reading))
+        gain, datums = _gain(dem, true), _differing_datums(dem, true)
         found = (
             _at_points(dem, true, gain, border)
             if isinstance(true, Points)
             else _on_cells(dem, true, gain, border)
         )
-        figures, unit = found.agreement.figures() | found.extra, dem.z_unit or "m"
+        figures, unit = found.agreement.figures() | found.extra, dem.assumed_unit or "m"
         if not figures["count"]:
             raise _apart(dem)
         verdict = (
@@ -106,9 +112,10 @@ def evaluate(
         if found.offset and (words := found.offset.in_words(unit)):
             left = found.offset.remaining * figures["rmse"]
             verdict += f" {words}; without that offset its RMSE would be about {left:.3g} {unit}."
+        verdict += datums
         facts = {
             **{name: figures[name] for name in MEANINGS if name in figures},
-            "z_unit": dem.z_unit,
+            "z_unit": dem.z_unit or (None if unit == "m" else unit),
             "by_slope": found.agreement.by_slope(),
             "offset": found.offset and asdict(found.offset),
             "method": found.how,
@@ -120,6 +127,32 @@ def evaluate(
             )
             _page(title, facts, found, unit).write(report)
     return facts
+
+
+def _crs_of(truth: Surface | Points) -> CRS | None:
+    return truth.crs if isinstance(truth, Points) else truth.grid.crs
+
+
+def _gain(dem: Surface, truth: Surface | Points) -> float:
+    """What brings the true heights into the DEM's unit. With no sign of a unit, they are in it."""
+    ours, theirs = dem.assumed_unit or "m", assumed_unit(truth.z_unit, _crs_of(truth))
+    gain = metres_per(theirs or ours) / metres_per(ours)
+    if gain != 1:
+        guess = "" if truth.z_unit else ", the unit of its CRS,"
+        way_out = "" if truth.z_unit else "; --z-unit gives another"
+        notes.warning("converted the truth from %s%s to %s%s", theirs, guess, ours, way_out)
+    return gain
+
+
+def _differing_datums(dem: Surface, truth: Surface | Points) -> str:
+    """A sentence for the verdict, if the two state different vertical datums."""
+    ours, theirs = vertical_datum(dem.grid.crs), vertical_datum(_crs_of(truth))
+    if not (ours and theirs) or ours == theirs:
+        return ""
+    return (
+        f" The DEM's heights are above {ours} and the truth's above {theirs}, so the bias "
+        "includes the gap between those vertical datums."
+    )
 
 
 def tables(facts: dict[str, Any]) -> list[Table]:
@@ -147,7 +180,14 @@ def _on_cells(dem: Surface, truth: Surface, gain: float, border: int) -> _Findin
     if bool(dem.grid.crs) != bool(truth.grid.crs):
         notes.warning("one raster has no CRS, so took it to be the other's")
     z_range = np.multiply(truth.z_range or (0, 1), gain)
-    dem, truth, how = _on_one_grid(dem, Rescaled(truth, truth.grid.window, gain))
+    note_unknown_shift(truth.grid.crs, dem.grid.crs, *truth.grid.middle)
+    if np.ptp(dem.grid.bounds[::2]) < 360 or not (dem.grid.crs and dem.grid.crs.is_geographic):
+        truth = facing(truth, dem.grid)
+    else:
+        dem = facing(dem, truth.grid)
+    scaled = Rescaled(truth, truth.grid.window, gain)
+    scaled.z_unit = dem.assumed_unit or "m"
+    dem, truth, how = _on_one_grid(dem, scaled)
     area = dem.grid.window.grown(-border)
     agreement = RasterAgreement(area.cells)
     agreement.add_rasters(dem, truth, area, (z_range[0], z_range[1]))
@@ -188,7 +228,7 @@ def _on_one_grid(dem: Surface, truth: Surface) -> tuple[Surface, Surface, str]:
         true.grid.locate(ours.grid, *corners), corners, 0, 1e-3
     ):
         return ours, true, "The two rasters were compared cell by cell."
-    finer = np.sqrt(np.prod(ours.grid.cell_metres()) / np.prod(true.grid.cell_metres()))
+    finer = np.sqrt(np.prod(middle_cell(ours.grid)) / np.prod(middle_cell(true.grid)))
     if finer > _MUCH_FINER:
         return (
             ours,
@@ -210,7 +250,7 @@ def _on_one_grid(dem: Surface, truth: Surface) -> tuple[Surface, Surface, str]:
 def _at_points(dem: Surface, truth: Points, gain: float, border: int) -> _Findings:
     from dem_sr.restore.placement import placed
 
-    points = placed(truth, dem.grid, None)
+    points = placed(truth, replace(dem.grid, crs=dem.grid.crs and horizontal(dem.grid.crs)), None)
     for doubt in points.reading.doubts:
         notes.warning("%s: %s", points.reading.source, doubt)
     cols, rows = dem.grid.in_cells(points.x, points.y)

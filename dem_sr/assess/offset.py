@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.ground import middle_cell
 from dem_sr.geo.lookup import bilinear
 
 _MOST_ROUNDS, _FEWEST_PLACES = 30, 12
@@ -75,7 +76,7 @@ def find_offset(dem: Surface, cols: np.ndarray, rows: np.ndarray, z: np.ndarray)
     is_raised = abs(up) > _SURE * left.std() / len(left) ** 0.5
     is_vertical = is_raised and left.std() < _WORTH_TELLING * _rms(left)
     a, b, _, d, e, _ = dem.grid.transform[:6]
-    width, height = np.divide(dem.grid.cell_metres(), dem.grid.res)
+    width, height = np.divide(middle_cell(dem.grid), dem.grid.res)
     east, north = np.array([[a * width, b * height], [d * width, e * height]]) @ shift
     remaining = float(left.std() if is_vertical else _rms(left)) / _rms(plain)
     return Offset(float(east), float(north), up, remaining, is_horizontal, bool(is_vertical))

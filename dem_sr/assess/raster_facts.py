@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from dem_sr.geo.raster_file import RasterFile
+from dem_sr.geo.stored import StoredRaster
 from dem_sr.geo.units import METRES, metres_per
 
 _DEEPEST_M, _HIGHEST_M = -11_100, 8_900
 
 
-def raster_facts(raster: RasterFile) -> dict[str, Any]:
+def raster_facts(raster: StoredRaster) -> dict[str, Any]:
     """`count` is of valid cells."""
     grid, (low, high) = raster.grid, raster.z_range or (None, None)
     declared = [] if raster.declared_nodata is None else [raster.declared_nodata]
@@ -36,7 +36,7 @@ def raster_facts(raster: RasterFile) -> dict[str, Any]:
     }
 
 
-def _doubts(raster: RasterFile) -> list[str]:
+def _doubts(raster: StoredRaster) -> list[str]:
     grid, doubts = raster.grid, []
     left, bottom, right, top = grid.bounds
     if not raster.z_range:

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from dem_sr.errors import DemError
-from dem_sr.geo import mosaic
 from dem_sr.geo.dem import Surface
-from dem_sr.geo.file_sets import is_set, members
-from dem_sr.geo.inputs import Source, open_surface
-from dem_sr.geo.point_files.read import reader_for, take_points
+from dem_sr.geo.file_sets import is_set, suffix_of
+from dem_sr.geo.inputs import TILE_SUFFIXES, Source, open_surface, tile_names
+from dem_sr.geo.point_files.kinds import is_only_points
+from dem_sr.geo.point_files.read import take_points
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import open_dataset
 
 _FOR_RASTERS = {"bidx", "layer", "nodata", "z_unit"}
-_EITHER_KIND = (".gpkg", ".zip", ".gz", ".txt", ".dat", ".sqlite", ".gdb")
 
 type Either = Source | Points
 
@@ -37,16 +36,17 @@ def is_raster(source: Either, reading: dict[str, Any]) -> bool:
                 f"--bidx is for rasters, and --{min(set(reading) - _FOR_RASTERS)} for points"
             )
         return False
-    if is_set(source):
-        return any(Path(path).suffix.lower() in mosaic.SUFFIXES for path in members(source))
-    name = os.fspath(source).lower()
-    if "bidx" in reading or (reader_for(source) and not name.endswith(_EITHER_KIND)):
+    names = tile_names(source)
+    if is_set(source) or names != [os.fspath(source)]:
+        return any(suffix_of(name) in TILE_SUFFIXES - {".xyz"} for name in names)
+    if "bidx" in reading or is_only_points(source):
         return "bidx" in reading
+    is_gzipped = names[0].lower().endswith(".gz")
     try:
-        with open_dataset(source) as dataset:
+        with open_dataset(f"/vsigzip/{source}" if is_gzipped else source) as dataset:
             return dataset.driver != "XYZ"
     except DemError:
-        return name.endswith((".tif", ".tiff", ".vrt", ".nc", ".img"))
+        return suffix_of(source) in (".tif", ".tiff", ".vrt", ".nc", ".img")
 
 
 def open_either(source: Any, reading: dict[str, Any]) -> AbstractContextManager[Surface | Points]:

@@ -125,7 +125,8 @@ def filling(truth: Dem, entrants: Entrants, rng: np.random.Generator) -> Trial:
 
 
 def gridding(survey: Survey, entrants: Entrants, rng: np.random.Generator) -> Trial:
-    x, y, z = (np.delete(column, survey.strays) for column in survey.tree[:3])
+    left_out = np.union1d(survey.strays, survey.gross_blunders)
+    x, y, z = (np.delete(column, left_out) for column in survey.tree[:3])
     if len(x) < _FEWEST_POINTS:
         raise DemError(f"comparing needs {_FEWEST_POINTS} points, and there are {len(x)}")
     how = ""
@@ -151,7 +152,16 @@ def gridding(survey: Survey, entrants: Entrants, rng: np.random.Generator) -> Tr
             continue
         few = shown[:: len(shown) // 40 + 1]
         points, sample = (Points(tree.x[i], -tree.y[i], tree.z[i]) for i in (shown, few))
-        trial.surfaces = _run(dem_sr.grid, points, sample, entrants, trial, like=grid)
+        trial.surfaces = _run(
+            dem_sr.grid,
+            points,
+            sample,
+            entrants,
+            trial,
+            like=grid,
+            keep_blunders=True,
+            nodata="none",
+        )
         entrants = {name: entrants[name] for name in trial.surfaces}
         for name, dem in trial.surfaces.items():
             errors[name].append(bilinear(dem, cols[tests], rows[tests]) - tree.z[tests])

@@ -17,9 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_gridder(parser)
     parser.add_argument("--uncertainty", metavar="FILE", help="write each cell's standard error")
     parser.add_argument("--variogram-plot", metavar="FILE", help="draw the fitted variogram")
-    parser.add_argument(
-        "--drop-blunders", action="store_true", help="leave out heights far off their neighbours'"
+    blunders = parser.add_mutually_exclusive_group()
+    blunders.add_argument(
+        "--drop-blunders", action="store_true", help="leave out the mild ones too"
     )
+    blunders.add_argument("--keep-blunders", action="store_true", help="keep even the gross ones")
     options.add_reading(parser, rasters=False, points=True)
 
 

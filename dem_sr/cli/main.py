@@ -5,11 +5,12 @@ import gc
 import logging
 import signal
 import sys
+import warnings
 from importlib import import_module
 
 from dem_sr import __version__
 from dem_sr.cli.options import add_quiet
-from dem_sr.errors import DemError, notes
+from dem_sr.errors import DemError, flags_named, notes, reading_flags
 
 COMMANDS = {
     "upscale": "make a finer raster from a coarse one",
@@ -53,12 +54,15 @@ def _dispatch(words: list[str]) -> None:
     if words and words[0] in TRAINING:
         from dem_sr.training.commands import run_and_print
 
-        run_and_print(words[0], words[1:])
+        with reading_flags({}):
+            run_and_print(words[0], words[1:])
         return
     options = vars(_parser().parse_args(words))
     if options.pop("quiet"):
         notes.setLevel(logging.ERROR)
-    import_module(f"dem_sr.cli.{options.pop('command')}").run(**options)
+    flags = options.pop("flags")
+    with flags_named(lambda flag: flag if flag in flags or "." in flag else None):
+        import_module(f"dem_sr.cli.{options.pop('command')}").run(**options)
 
 
 def main(words: list[str]) -> int:
@@ -84,9 +88,23 @@ def main(words: list[str]) -> int:
 
 
 def run() -> None:
-    if not set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handler
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
-        gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
-    status = main(sys.argv[1:])
-    gc.freeze()  # and so does collecting at exit
+    """The program itself, which may also change what belongs to the whole process."""
+    if set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handlers and its own output
+        sys.exit(main(sys.argv[1:]))
+    for name in ("SIGTERM", "SIGHUP"):  # so that drafts are removed; nohup ignores the second
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
+    if not (sys.flags.dev_mode or sys.warnoptions):
+        warnings.simplefilter("ignore")
+        logging.lastResort = logging.NullHandler()
+    try:
+        status = main(sys.argv[1:])
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        cause = " ".join(repr(error).split())
+        print(f"error: a fault in dem-sr: {cause}. PYTHONDEVMODE=1 shows where.", file=sys.stderr)
+        status = 1
+    gc.freeze()  # collecting at exit would add another tenth
     sys.exit(status)

@@ -29,10 +29,13 @@ def add_reading(
     if points:
         for axis, meaning in zip("xyz", ("east", "north", "height"), strict=True):
             group.add_argument(f"--{axis}", metavar="COL", help=f"{meaning}: a name, or from 1")
+        group.add_argument("--columns", metavar="ORDER", help="all three at once, such as PNEZD")
         group.add_argument("--crs", help="the points' CRS, such as EPSG:32633, or none")
-        group.add_argument("--classes", metavar="LIST", help="of lidar: such as 2,9, or all (2)")
+        group.add_argument(
+            "--classes", metavar="LIST", help="of lidar: such as 2,9, or all (2,8,40)"
+        )
         group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
-    group.add_argument("--layer", metavar="NAME", help="the layer, sheet or variable")
+    group.add_argument("--layer", metavar="NAME", help="the layer, sheet, surface or variable")
     group.add_argument(
         "--nodata",
         type=nodata,
@@ -93,6 +96,8 @@ def add_preview(parser: ArgumentParser) -> None:
 
 
 def add_quiet(parser: ArgumentParser) -> None:
+    """Also tell the command which flags it has, so that its messages advise no others."""
+    parser.set_defaults(flags=parser._option_string_actions)
     parser.add_argument("-q", "--quiet", action="store_true", help="no notes or progress")
 
 

@@ -7,9 +7,10 @@ import shapely
 from rasterio.crs import CRS
 from rasterio.features import geometry_mask
 
-from dem_sr.errors import DemError
-from dem_sr.geo.grid import Grid, reproject
-from dem_sr.geo.point_files.read import reader_for
+from dem_sr.errors import DemError, reading_flags
+from dem_sr.geo.crs import reproject
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.point_files.kinds import reader_for
 from dem_sr.geo.point_files.vector import layer_kinds, read_layer
 from dem_sr.geo.raster_file import Location, RasterFile
 
@@ -20,8 +21,8 @@ class Polygons:
     def __init__(self, path: Location, crs: CRS | None) -> None:
         found = []
         for layer in layer_kinds(Path(path)):
-            shapes, _, own = read_layer(Path(path), layer)
-            shapes = shapely.force_2d(shapes)
+            features = read_layer(Path(path), layer)
+            shapes, own = shapely.force_2d(features.shapes), features.crs
             kinds = shapely.get_dimensions(shapes)
             areas = shapes[kinds == 2] if 2 in kinds else [shapely.polygonize(shapes[kinds == 1])]
             found += list(_moved(shapely.get_parts(areas), own, crs))
@@ -47,7 +48,8 @@ def _moved(shapes: np.ndarray, source: CRS | None, target: CRS | None) -> np.nda
 
 class MaskRaster:
     def __init__(self, path: Location) -> None:
-        self.raster = RasterFile(path, nodata="none")
+        with reading_flags({}):
+            self.raster = RasterFile(path, nodata="none")
 
     def covers(self, grid: Grid) -> np.ndarray:
         own = self.raster.grid

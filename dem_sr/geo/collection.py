@@ -5,6 +5,7 @@ import os
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.file_sets import is_set, members
+from dem_sr.geo.mosaic import without_companions
 from dem_sr.geo.raster_file import RasterFile
 
 CELLS_KEPT_IN_MEMORY = 2**27
@@ -17,7 +18,7 @@ def open_collection(root: str) -> dict[str, Surface]:
     is_single = not is_set(root)
     surfaces: dict[str, Surface] = {}
     refusals, room = [], CELLS_KEPT_IN_MEMORY
-    for path in [root] if is_single else members(root):
+    for path in [root] if is_single else without_companions(members(root)):
         try:
             raster = RasterFile(path).for_use()
         except DemError as error:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dem_sr.errors import DemError
+from dem_sr.geo import units
 from dem_sr.geo.grid import Cell, Grid
+from dem_sr.geo.ground import GroundCells, ground_cells_in, middle_cell
 from dem_sr.geo.rounding import rounding_step
-from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Surface(ABC):
         return heights
 
     def load(self) -> Dem:
-        return Dem(self.read(self.grid.window), self.grid, self.z_unit)
+        return Dem(self.read(self.grid.window), self.grid, self.z_unit, is_screened=True)
 
     @cached_property
     def sample(self) -> list[Window]:
@@ -61,13 +62,28 @@ class Surface(ABC):
     @property
     def cell(self) -> Cell:
         """A cell's width and height at the middle, in the unit of the heights."""
-        width, height = (side / self.unit_metres for side in self.grid.cell_metres())
+        width, height = (side / self.unit_metres for side in middle_cell(self.grid))
         return width, height
+
+    def cells_in(self, window: Window) -> GroundCells:
+        """The size of each cell of a window, as float32 and in the unit of the heights."""
+        width, height, skew = ground_cells_in(self.grid, window)
+        parts = width / self.unit_metres, height / self.unit_metres, skew
+        return GroundCells(
+            *(np.broadcast_to(a.astype("f4"), (window.shape[0], a.shape[1])) for a in parts)
+        )
+
+    @property
+    def assumed_unit(self) -> str | None:
+        return units.assumed_unit(self.z_unit, self.grid.crs)
+
+    def note_assumed_unit(self) -> None:
+        units.note_assumed_unit("the DEM", self.z_unit, self.grid.crs)
 
     @property
     def unit_metres(self) -> float:
-        """The height unit, in that of `Grid.cell_metres`. A grid without a CRS has one unit."""
-        return metres_per(self.z_unit) if self.grid.crs else 1
+        """The height unit, in that of `ground_cells`. A grid without a CRS has one unit."""
+        return units.metres_per(self.assumed_unit) if self.grid.crs else 1
 
     @cached_property
     def z_range(self) -> tuple[float, float] | None:
@@ -89,7 +105,7 @@ class Surface(ABC):
         return Window.square(int(top), int(left), side) & self.grid.window
 
     def part(self, window: Window) -> Dem:
-        return Dem(self.read(window), self.grid.part(window), self.z_unit)
+        return Dem(self.read(window), self.grid.part(window), self.z_unit, is_screened=True)
 
     @cached_property
     def step(self) -> float:
@@ -121,15 +137,25 @@ def _has_relief(heights: np.ndarray) -> bool:
 
 
 class Dem(Surface):
-    """Heights in memory, as (row, col). NaN, infinite and masked cells are voids."""
+    """Heights in memory, as (row, col). NaN, infinite and masked cells are voids.
 
-    def __init__(self, heights: np.ndarray, grid: Grid, z_unit: str | None = None) -> None:
+    Unless `is_screened`, a job that is given it looks for void markers such as -9999, as in a file.
+    """
+
+    def __init__(
+        self,
+        heights: np.ndarray,
+        grid: Grid,
+        z_unit: str | None = None,
+        *,
+        is_screened: bool = False,
+    ) -> None:
         if np.shape(heights) != tuple(grid.shape):
             raise DemError(f"heights of shape {np.shape(heights)} do not fit a {grid.shape} grid")
         self.heights: np.ndarray = np.ma.filled(np.ma.asarray(heights, np.float32), np.nan)
         if np.isinf(self.heights).any():
             self.heights = np.where(np.isinf(self.heights), np.float32("nan"), self.heights)
-        self.grid, self.z_unit = grid, z_unit
+        self.grid, self.z_unit, self.is_screened = grid, z_unit, is_screened
 
     def read_inside(self, window: Window) -> np.ndarray:
         return self.heights[window.within(self.grid.window)].copy()
@@ -160,3 +186,38 @@ class Rescaled(Surface):
     def read_inside(self, window: Window) -> np.ndarray:
         heights = self.source.read(window.moved(*self.corner))
         return heights * np.float32(self.gain) + np.float32(self.offset)
+
+
+class _Turned(Surface):
+    """A global surface whose columns start at another longitude, and repeat past both ends."""
+
+    def __init__(self, source: Surface, turn: int, first: int, margin: int) -> None:
+        self.source, self.turn, self.first, self.z_unit = (
+            source,
+            turn,
+            first - margin,
+            source.z_unit,
+        )
+        self.grid = source.grid.part(
+            Window(0, self.first, source.grid.shape[0], first + turn + margin)
+        )
+
+    def read_inside(self, window: Window) -> np.ndarray:
+        parts, (col, end) = [], (window.left + self.first, window.right + self.first)
+        while col < end:
+            width = min(end - col, self.turn - (left := col % self.turn))
+            parts.append(self.source.read(window._replace(left=left, right=left + width)))
+            col += width
+        return np.hstack(parts)
+
+
+def facing(surface: Surface, other: Grid) -> Surface:
+    """The surface, with its seam moved to the far side from `other` if it circles the globe."""
+    grid = surface.grid
+    if not (grid.crs and grid.crs.is_geographic and other.crs and grid.transform.is_rectilinear):
+        return surface
+    turn = 360 / grid.res[0]
+    if abs(turn - round(turn)) > 0.01 or grid.shape[1] < round(turn):
+        return surface
+    (col,), _ = grid.locate(other, np.array([other.shape[1] / 2]), np.array([other.shape[0] / 2]))
+    return _Turned(surface, round(turn), round(np.nan_to_num(col) - turn / 2), margin=32)

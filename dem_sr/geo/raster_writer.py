@@ -5,6 +5,9 @@ import warnings
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 import rasterio
@@ -16,8 +19,8 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from dem_sr import __version__
 from dem_sr.errors import DemError
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import RasterFile, gdal_settings
-from dem_sr.geo.staging import CUT_SHORT, check_room_left, staged
+from dem_sr.geo.job import CUT_SHORT, check_room_left, staged
+from dem_sr.geo.raster_file import RasterFile, gdal_settings, grid_of
 from dem_sr.geo.window import Window
 
 _GEOTIFF = {
@@ -42,7 +45,10 @@ _DRIVERS = {
     ".xyz": "XYZ",
 }
 _SURFER_BLANK = 1.701410009187828e38
-_STALE_SIDECARS = (".aux.xml", ".ovr", ".msk")
+_COG = {"COMPRESS": "DEFLATE", "PREDICTOR": "YES", "BIGTIFF": "IF_SAFER"}
+_VOID = float(np.float32(-3.4e38))  # it survives the eight digits that some headers keep
+_XYZ_OPTIONS = ("COLUMN_SEPARATOR", "ADD_HEADER_LINE", "SIGNIFICANT_DIGITS", "DECIMAL_PRECISION")
+_WITHOUT_FLOAT64 = ("EHdr", "GPKG")
 
 
 def driver_for(path: Path, grid: Grid, driver: str | None = None) -> str:
@@ -73,26 +79,74 @@ def write_raster(
 
     `options` are GDAL's creation options.
     """
-    driver = driver_for(path, grid, driver)
+    driver, tags = driver_for(path, grid, driver), {"DEM_SR_VERSION": __version__, **(tags or {})}
+    with staged(path) as draft:
+        write_draft(draft, path, grid, blocks, z_unit, tags, driver, options)
+
+
+def write_draft(
+    draft: Path,
+    shown: Path,
+    grid: Grid,
+    blocks: Iterable[tuple[Window, np.ndarray]],
+    z_unit: str | None,
+    tags: Mapping[str, str],
+    driver: str,
+    options: Mapping[str, str] | None,
+) -> None:
+    """Write to `draft`. Errors call it by the name `shown`."""
     options = {name.upper(): value for name, value in (options or {}).items()}
-    tags = {"DEM_SR_VERSION": __version__, **(tags or {})}
     quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
+    if driver in _WITHOUT_FLOAT64:  # and a GeoPackage would keep bytes as a colour picture
+        blocks = ((window, _as_float32(values)) for window, values in blocks)
     try:
-        with gdal_settings(), quiet, staged(path) as draft:
+        with gdal_settings(), quiet:
             if driver == "GTiff":
                 _write_geotiff(draft, grid, blocks, z_unit, tags, options, np.nan)
-            else:  # most other formats can only be made as a copy, and have no word for NaN
-                first = draft.with_name(f"{draft.name}.first.tif")
-                void = np.nan if driver in ("COG", "netCDF") else float(np.finfo("float32").min)
-                _write_geotiff(first, grid, blocks, z_unit, tags, {}, void)
-                defaults = {"COMPRESS": "DEFLATE", "PREDICTOR": "YES"} if driver == "COG" else {}
-                _convert(first, draft, driver, defaults | options)
-                _check_copy(draft, first, driver)
-                first.unlink()
-            for suffix in _STALE_SIDECARS:
-                path.with_name(path.name + suffix).unlink(missing_ok=True)
+                return
+            # Most other formats can only be made as a copy, and have no word for NaN.
+            first = draft.with_name(f"{draft.name}.first.tif")
+            void = np.nan if driver in ("COG", "netCDF") else _VOID
+            _write_geotiff(first, grid, blocks, z_unit, tags, {}, void)
+            _convert(first, draft, driver, (_COG if driver == "COG" else {}) | options)
+            _check_copy(draft, first, driver)
+            first.unlink()
+            if driver != "COG":
+                _add_what_was_lost(draft, driver, grid, z_unit)
     except (RasterioError, CPLE_BaseError, OSError, SystemError) as error:
-        raise DemError(f"cannot write {path}: {error.__cause__ or error}") from error
+        raise DemError(f"cannot write {shown}: {error.__cause__ or error}") from error
+
+
+def _as_float32(values: np.ndarray) -> np.ndarray:
+    is_void = values == 0 if values.dtype == np.uint8 else False
+    return np.where(is_void, np.nan, values).astype(np.float32)
+
+
+def _add_what_was_lost(path: Path, driver: str, grid: Grid, z_unit: str | None) -> None:
+    """Put the CRS and the unit in GDAL's .aux.xml, if the format has no place for them."""
+    if driver == "netCDF":
+        if z_unit:
+            with rasterio.open(path, "r+") as raster:
+                raster.set_band_unit(1, z_unit)
+        return
+    crs, unit = None, None
+    if driver != "XYZ":  # GDAL would read all of that file to open it
+        with rasterio.open(path) as raster:
+            crs, unit = raster.crs, raster.units[0]
+    if crs == grid.crs and (unit or None) == z_unit:
+        return
+    sidecar = path.with_name(f"{path.name}.aux.xml")
+    root = ElementTree.parse(sidecar).getroot() if sidecar.exists() else Element("PAMDataset")
+
+    def part(parent: Element, tag: str, **attributes: str) -> Element:
+        found = parent.find(tag)
+        return SubElement(parent, tag, attributes) if found is None else found
+
+    if grid.crs:
+        part(root, "SRS").text = grid.crs.to_wkt()
+    if z_unit:
+        part(part(root, "PAMRasterBand", band="1"), "UnitType").text = z_unit
+    sidecar.write_bytes(ElementTree.tostring(root, "utf-8"))
 
 
 def _write_geotiff(
@@ -126,22 +180,53 @@ def _write_geotiff(
 
 
 def _convert(source: Path, target: Path, driver: str, options: Mapping[str, str]) -> None:
-    if driver != "GS7BG":
+    if driver not in ("GS7BG", "XYZ"):
         rasterio.shutil.copy(source, target, driver=driver, **options)
         return
-    # GDAL's own copy to Surfer 7 loses rows unless the raster is square.
     with rasterio.open(source) as first:
+        rows = max(2**20 // first.width, 1)
+        spans = [
+            ((top, min(top + rows, first.height)), (0, first.width))
+            for top in range(0, first.height, rows)
+        ]
+        strips = ((span, first.read(1, window=span, masked=True)) for span in spans)
+        if driver == "XYZ":
+            _write_xyz(target, grid_of(first), strips, options)
+            return
+        # GDAL's own copy to Surfer 7 loses rows unless the raster is square.
         place = first.width, first.height, 1, first.crs, first.transform
-        with rasterio.open(target, "w", driver, *place, "float64", _SURFER_BLANK) as copy:
-            for _, window in first.block_windows(1):
-                heights = first.read(window=window, masked=True, out_dtype="float64")
-                copy.write(heights.filled(_SURFER_BLANK), window=window)
+        with rasterio.open(
+            target, "w", driver, *place, "float64", _SURFER_BLANK, **options
+        ) as copy:
+            for span, heights in strips:
+                copy.write(heights.astype(float).filled(_SURFER_BLANK), 1, window=span)
+
+
+def _write_xyz(
+    path: Path, grid: Grid, strips: Iterable[tuple[Any, Any]], options: Mapping[str, str]
+) -> None:
+    """Voids are left out. GDAL would write them as heights, which other programs then plot."""
+    gap, digits = options.get("COLUMN_SEPARATOR", " "), ["%.15g", "%.15g", "%.9g"]
+    if unknown := set(options) - set(_XYZ_OPTIONS):
+        raise DemError(f"XYZ has no --co {min(unknown)}. It has {', '.join(_XYZ_OPTIONS)}.")
+    for name, kind in (("SIGNIFICANT_DIGITS", "g"), ("DECIMAL_PRECISION", "f")):
+        if options.get(name, "").isdigit():
+            digits = [f"%.{options[name]}{kind}"] * 3
+    with path.open("w", encoding="utf-8") as file:
+        if options.get("ADD_HEADER_LINE", "NO").upper() in ("YES", "TRUE"):
+            print(*"XYZ", sep=gap, file=file)
+        for ((top, _), _), heights in strips:
+            rows, cols = np.nonzero(~np.ma.getmaskarray(heights))
+            places = grid.on_map(cols + 0.5, rows + top + 0.5)
+            np.savetxt(file, np.column_stack([*places, heights.compressed()]), digits, gap)
 
 
 def _check_copy(copy: Path, original: Path, driver: str) -> None:
     check_room_left(copy)
     if driver in ("GPKG", "SAGA"):  # these give up without using all the room that there is
-        stored, wanted = (RasterFile(path, nodata="none").count for path in (copy, original))
+        stored, wanted = (
+            RasterFile(path, nodata="none").screen().count for path in (copy, original)
+        )
         if stored < wanted:
             raise OSError(CUT_SHORT)
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import os
 import shutil
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -14,24 +14,32 @@ import numpy as np
 from dem_sr import __version__
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Dem
-from dem_sr.geo.file_sets import is_set, members
 from dem_sr.geo.grid import Grid
+from dem_sr.geo.job import PARTIAL, Job, staged
 from dem_sr.geo.points import Points
 from dem_sr.geo.raster_file import open_dataset
-from dem_sr.geo.staging import PARTIAL, staged
+from dem_sr.geo.streaming import Blocks
 from dem_sr.geo.window import Window
 
 _SETTINGS = "settings.json"
-_CONTENTS = ("heights", "grid", "x", "y", "z", "crs")
+_CONTENTS = ("heights", "grid", "x", "y", "z", "crs", "z_unit")
+_CHANGE_NO_HEIGHT = ("overwrite", "progress", "scheduler", "device", "block", "driver", "tile")
+
+
+def _settings(job: Job) -> dict[str, object]:
+    """Everything that would differ if one of the job's inputs or options were changed."""
+    settings = {n: _identity(v) for n, v in job.options.items() if n not in _CHANGE_NO_HEIGHT}
+    for name, files in job.files_read.items():
+        if files:
+            settings[name] = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files)
+        elif job.overwrite:  # a URL gives no sign of a change, so it is read afresh
+            settings[name] = f"{settings[name]} at {time.time_ns()}"
+    return {name: value for name, value in settings.items() if value != repr(None)}
 
 
 def _identity(value: object) -> object:
-    """What would differ if an input or an option were changed."""
     if isinstance(value, Mapping):
         return {str(name): _identity(part) for name, part in value.items()}
-    if isinstance(value, str | os.PathLike) and (os.path.exists(value) or is_set(value)):
-        files = map(Path, [value] if os.path.isfile(value) else members(value))
-        return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     if isinstance(value, Dem | Points):
         return _identity({name: part for name, part in vars(value).items() if name in _CONTENTS})
     if hasattr(value, "__array__"):
@@ -49,17 +57,21 @@ class TileStore:
     side: int
 
     @classmethod
-    def open(
-        cls, out: Path, grid: Grid, side: int, settings: Mapping[str, object], overwrite: bool
-    ) -> TileStore:
-        text = json.dumps(
-            _identity({"version": __version__, "grid": grid, "tile": side, **settings}), indent=1
-        )
+    def open(cls, out: Path, grid: Grid, side: int, job: Job, tags: Mapping[str, str]) -> TileStore:
+        settings = {"version": __version__, "grid": repr(grid), "tile": side, **_settings(job)}
+        text = json.dumps(settings | dict(tags), indent=1)
         digest = hashlib.sha256(text.encode()).hexdigest()[:12]
         store = cls(out.absolute().with_name(f"{out.name}.tiles") / digest, grid, side)
-        if (others := store._others()) and not overwrite:
+        root = store.folder.parent.resolve()
+        if any(
+            f.resolve().is_relative_to(root) for files in job.files_read.values() for f in files
+        ):
+            raise DemError(f"an input lies in {root}, among the tiles of {out}. Write elsewhere.")
+        if (others := store._others()) and not job.overwrite:
             ours, theirs = json.loads(text), json.loads((others[0] / _SETTINGS).read_bytes())
-            changed = ", ".join(name for name in ours if ours[name] != theirs.get(name))
+            changed = ", ".join(
+                name for name in ours | theirs if ours.get(name) != theirs.get(name)
+            )
             raise DemError(
                 f"{store.folder.parent} holds tiles made with other settings ({changed}). "
                 "Give --overwrite to start again."
@@ -76,12 +88,13 @@ class TileStore:
     def path(self, window: Window) -> Path:
         return self.folder / f"{window.top // self.side:04d}-{window.left // self.side:04d}.tif"
 
-    def blocks(self) -> Iterator[tuple[Window, np.ndarray]]:
+    def blocks(self) -> Blocks:
         for window in self.windows:
             with open_dataset(self.path(window)) as tile:
                 yield window, tile.read(1)
 
-    def write_vrt(self, out: Path, z_unit: str | None, tags: Mapping[str, str]) -> None:
+    def vrt(self, z_unit: str | None, tags: Mapping[str, str], folder: Path) -> bytes:
+        """The text of a VRT that joins the tiles, to be kept in `folder`."""
         with open_dataset(self.path(self.windows[0])) as tile:
             kind = tile.dtypes[0].title()
         root = Element(
@@ -100,13 +113,12 @@ class TileStore:
         for window in self.windows:
             source = SubElement(band, "SimpleSource")
             size = {"ySize": str(window.shape[0]), "xSize": str(window.shape[1])}
-            name = self.path(window).relative_to(self.folder.parents[1]).as_posix()
+            name = self.path(window).relative_to(folder).as_posix()
             SubElement(source, "SourceFilename", relativeToVRT="1").text = name
             SubElement(source, "SourceBand").text = "1"
             SubElement(source, "SrcRect", size, xOff="0", yOff="0")
             SubElement(source, "DstRect", size, xOff=str(window.left), yOff=str(window.top))
-        with staged(out) as draft:
-            draft.write_bytes(tostring(root, "utf-8"))
+        return tostring(root, "utf-8")
 
     def tidy(self, keep_tiles: bool) -> None:
         """Once the output is whole, remove earlier tiles and what killed workers left."""

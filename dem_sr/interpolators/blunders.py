@@ -3,10 +3,12 @@
 import numpy as np
 
 from dem_sr.cores import on_all_cores
-from dem_sr.interpolators.quadtree import Tree, query
+from dem_sr.interpolators.quadtree import Tree, build, query
 from dem_sr.interpolators.spacing import spread_indices
 
 _NEIGHBOURS, _CHUNK = 8, 2**15
+_LEAST_GROSS_M = 50  # walls, shafts and stacks of less than this are common
+_MOST_ROUNDS = 40  # of spreading to neighbours; what is still spreading by then is ground
 
 
 def _beyond_and_range(tree: Tree, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,3 +36,75 @@ def are_blunders(tree: Tree, points: np.ndarray) -> np.ndarray:
         return stands_out
 
     return np.concatenate(on_all_cores(judge, range(0, len(points), _CHUNK)))
+
+
+def gross_blunders(tree: Tree, z_metres: float, xy_metres: float) -> np.ndarray:
+    """The indices of points, alone or in runs, that no ground could reach.
+
+    Such a group is cut off from all other points by steps. It stands off the ground around it by
+    over 50 m, by over twice that ground's relief, and more steeply than a real peak could: by three
+    times the distance from its innermost point to that ground, or by that distance and 150 m. A
+    cliff has a plateau behind it, and a real pit or peak is wider or has points on its sides.
+    With these numbers, random samples of the training and validation DEMs have none.
+
+    Args:
+        z_metres, xy_metres: The metres in a unit of height and of position.
+    """
+    least, run = _LEAST_GROSS_M / z_metres, xy_metres / z_metres
+    members, groups = _cut_off_groups(tree, least / 2, run)
+    if not len(members) or len(tree.x) - len(members) < max(_NEIGHBOURS, 2 * len(members)):
+        return np.empty(0, int)
+    while len(members):  # a group that is found to be ground may vouch for its neighbours
+        ground = build(*(np.delete(column, members) for column in (tree.x, tree.y, tree.z)))
+        # More than usual, so that a point at a cliff's very edge meets some of its own side.
+        distances, found = query(ground, tree.x[members], tree.y[members], 4 * _NEIGHBOURS)
+        low, high, own = ground.z[found].min(1), ground.z[found].max(1), tree.z[members]
+        relief = np.ptp(ground.z[found[:, :_NEIGHBOURS]], axis=1)
+        reach = run * distances[:, 0]
+        steepest = np.minimum(3 * reach, 3 * least + reach)
+        allowed = np.maximum(least, np.maximum(2 * relief, steepest))
+        is_ground = np.isin(groups, groups[np.maximum(low - own, own - high) <= allowed])
+        if not is_ground.any():
+            break
+        members, groups = members[~is_ground], groups[~is_ground]
+    return members
+
+
+def _cut_off_groups(tree: Tree, step: float, run: float) -> tuple[np.ndarray, np.ndarray]:
+    """The points of small groups that no gentle link joins to the rest, and each one's group.
+
+    A link between neighbours is gentle if it rises by under `step` or at under 45 degrees.
+    """
+    nothing = np.empty(0, int), np.empty(0, int)
+    if len(tree.x) <= _NEIGHBOURS:
+        return nothing
+
+    def links(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        distances, found = query(tree, tree.x[points], tree.y[points], _NEIGHBOURS + 1)
+        rises = np.abs(tree.z[found] - tree.z[points, None])
+        return found, rises <= np.maximum(step, run * distances)
+
+    # Points that are next in the tree are mostly neighbours, so this spares most searches.
+    jumps = np.flatnonzero(np.abs(np.diff(tree.z)) > 2 * step)
+    seeds = np.union1d(jumps, jumps + 1)
+    if not len(seeds) or not len(frontier := seeds[~links(seeds)[1].all(1)]):
+        return nothing
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    is_seen, edges = np.zeros(len(tree.x), bool), []
+    for _ in range(_MOST_ROUNDS):
+        is_seen[frontier] = True
+        found, is_gentle = links(frontier)
+        edges.append([np.broadcast_to(frontier[:, None], found.shape)[is_gentle], found[is_gentle]])
+        reached = np.unique(found[is_gentle])
+        if not len(frontier := reached[~is_seen[reached]]):
+            break
+    points, ends = np.unique(np.concatenate(edges, axis=1), return_inverse=True)
+    graph = coo_array(
+        (np.ones(ends.size // 2, bool), tuple(ends.reshape(2, -1))), (len(points),) * 2
+    )
+    groups = connected_components(graph, directed=False)[1]
+    is_small = np.bincount(groups) <= len(tree.x) / 5
+    is_small[groups[~is_seen[points]]] = False
+    return points[is_small[groups]], groups[is_small[groups]]

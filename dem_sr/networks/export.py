@@ -9,13 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from dem_sr.errors import DemError
-from dem_sr.geo.staging import check_target, staged
+from dem_sr.geo.job import job, staged
 from dem_sr.networks.fast_terms import RADIUS
 from dem_sr.networks.layers import Network
 from dem_sr.networks.registry import restore
 from dem_sr.networks.weights import KEY, Facts, load_weights
 
 
+@job
 def export(
     weights: str | os.PathLike[str],
     out: str | os.PathLike[str],
@@ -27,7 +28,6 @@ def export(
     path = Path(out)
     if path.suffix not in (".safetensors", ".onnx"):
         raise DemError(f"cannot export to {path.name}. End the name in .safetensors or .onnx.")
-    check_target(path, overwrite, weights)
     loaded = load_weights(weights)
     network, scales = restore(loaded), loaded.facts.scales
     scale = scale or (4 if 4 in scales else scales[0])

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from dem_sr import __version__
 from dem_sr.errors import DemError
+from dem_sr.geo.job import staged
 from dem_sr.geo.raster_file import Location
-from dem_sr.geo.staging import check_target, staged
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,9 @@ class Page:
             draft.write_text(html, "utf-8", errors="replace")
 
 
-def check_report(path: Location | None, overwrite: bool, *inputs: object) -> None:
-    if path is not None:
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise DemError(f"the report is a web page. End the name {Path(path).name} in .html.")
-        check_target(Path(path), overwrite, *inputs)
+def check_report(path: Location | None) -> None:
+    if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise DemError(f"the report is a web page. End the name {Path(path).name} in .html.")
 
 
 def in_words(value: object) -> str:

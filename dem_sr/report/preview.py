@@ -6,29 +6,27 @@ from typing import Any
 import numpy as np
 
 from dem_sr.errors import DemError
-from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.dem import Surface
+from dem_sr.geo.job import staged
+from dem_sr.geo.output import Output
 from dem_sr.geo.points import Points
-from dem_sr.geo.raster_file import Location, RasterFile
-from dem_sr.geo.staging import check_target, staged
+from dem_sr.geo.raster_file import Location
 from dem_sr.geo.window import Window
 
 _MOST_CELLS, _CLOSE_CELLS, _MOST_DOTS = 700, 240, 40_000
 
 
-def check_preview(path: Location | None, overwrite: bool, *others: Any) -> None:
-    if path is None:
-        return
-    if Path(path).suffix.lower() != ".png":
+def check_preview(path: Location | None) -> None:
+    if path is not None and Path(path).suffix.lower() != ".png":
         raise DemError(f"the preview is a picture. End the name {Path(path).name} in .png.")
-    check_target(Path(path), overwrite, *others)
 
 
-def draw_preview(path: Location | None, before: Surface | Points, result: Dem | Path) -> None:
+def draw_preview(path: Location | None, before: Surface | Points, output: Output) -> None:
     if path is None:
         return
     from dem_sr.report.figures import sheet  # matplotlib is slow to import
 
-    after = result if isinstance(result, Dem) else RasterFile(result, nodata="none")
+    after = output.written()
     views = {"": after.grid.window}
     if max(after.grid.shape) > 1.5 * _CLOSE_CELLS:
         views[", close"] = after.busiest(_CLOSE_CELLS)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dem_sr.errors import DemError
-from dem_sr.geo.staging import staged
+from dem_sr.geo.job import staged
 from dem_sr.interpolators import quadtree
 from dem_sr.interpolators.kriging.local import POWER
 from dem_sr.interpolators.kriging.scattered import Kriged

@@ -9,11 +9,11 @@ import numpy as np
 from rasterio import Affine
 from rasterio.crs import CRS
 
-from dem_sr.errors import DemError
+from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.inputs import Source, read_grid
 from dem_sr.geo.points import Points
-from dem_sr.geo.projection import MOST_FINER_IN_METRES, destination, utm_for_metres
+from dem_sr.geo.projection import MOST_FINER_IN_METRES, destination, polar_crs, utm_for_metres
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.interface import Cells
@@ -46,6 +46,9 @@ class Extent:
         points = placed(given, example, None if dst_crs else bounds)
         if dst_crs is not None:
             points = _projected(points, dst_crs, bounds)
+        elif like is None and bounds is None and _surround_a_pole(points) and (res or 1) >= 1:
+            notes.warning("the points surround a pole, so the DEM is in %s", polar_crs(points.y[0]))
+            points = _projected(points, polar_crs(points.y[0]), None)
         example = example and replace(example, crs=points.crs)
         survey, site = Survey(points, example), None
         survey.refuse_if_faulty()
@@ -82,6 +85,14 @@ class Extent:
         if self.is_whole:
             return np.ones(window.shape, bool)
         return self.survey.is_near(*self.axes(window), max(self.cells[2:]))
+
+
+def _surround_a_pole(points: Points) -> bool:
+    """No flat frame of longitude and latitude suits such points."""
+    is_degrees = points.crs and points.crs.is_geographic
+    return bool(
+        is_degrees and np.ptp(points.x) > 90 and (points.y * np.sign(points.y[0])).min() > 60
+    )
 
 
 def _projected(points: Points, crs: CRS | str, bounds: Bounds | None) -> Points:

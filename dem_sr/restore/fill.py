@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
 
 from dem_sr.errors import notes
 from dem_sr.geo.dem import Dem
 from dem_sr.geo.inputs import Source, open_surface, raster_job
 from dem_sr.geo.output import Output
-from dem_sr.geo.raster_file import Location, Nodata
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.stored import Nodata
 from dem_sr.geo.streaming import Progress
 from dem_sr.report.preview import check_preview, draw_preview
 from dem_sr.restore.filled import Filled
@@ -47,15 +47,8 @@ def fill(
             As for `upscale`.
     """
     name, gridder = make_gridder(method, parameters, weights)
-    settings = {
-        "source": source,
-        "reading": (bidx, layer, nodata, z_unit),
-        "parameters": parameters,
-        "mask": mask,
-    }
-    output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)
-    output.check_path(source, mask, weights)
-    check_preview(preview, overwrite, source, mask)
+    output = Output(out, driver, co, progress, scheduler, tile)
+    check_preview(preview)
     with open_surface(source, bidx, layer, nodata, z_unit) as holed:
         output.check_grid(holed.grid)
         covers = None
@@ -67,10 +60,10 @@ def fill(
         name = job.filler.name or name
         if output.is_tiled:
             result = output.deliver(job, tile, method=f"fill by {name}")
-            job.count(cast(Path, result))
+            job.count(output.written())
         else:
             result = output.store(holed.grid, holed.z_unit, job.blocks(), method=f"fill by {name}")
-        draw_preview(preview, holed, result)
+        draw_preview(preview, holed, output)
     summary = filter(None, [f"filled {job.filled:,} cell(s)", job.filler.summary])
     notes.info("%s: %s", name, "; ".join(summary))
     if job.left:

@@ -1,14 +1,12 @@
 """A raster with its voids closed, each in one piece, a block at a time."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.raster_file import RasterFile
 from dem_sr.geo.streaming import Blocks, in_order
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.interface import Filler, Method
@@ -53,11 +51,14 @@ class Filled(Surface):
                 pieces += self._fill_from(block, window)[1]
         return self._patched(window, pieces)
 
-    def count(self, result: Path) -> None:
+    def count(self, result: Surface) -> None:
         """For a result that others have written."""
-        self.left = self.grid.window.cells - RasterFile(result, nodata="none").count
-        blocks = self.grid.window.blocks(1024, 1024)
-        self.filled = sum(int(np.isnan(self.holed.read(b)).sum()) for b in blocks) - self.left
+        blocks = list(self.grid.window.blocks(1024, 1024))
+        before, self.left = (
+            sum(int(np.isnan(surface.read(block)).sum()) for block in blocks)
+            for surface in (self.holed, result)
+        )
+        self.filled = before - self.left
 
     def blocks(self) -> Blocks:
         """No void reaches above the row of blocks that fills it, so that row is then done."""

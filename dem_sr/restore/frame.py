@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 from rasterio import Affine
+from rasterio.crs import CRS
 
 from dem_sr.geo.grid import Grid
+from dem_sr.geo.ground import middle_cell
 from dem_sr.geo.points import Points
 from dem_sr.geo.window import Window
 
 
 def ground_cell(grid: Grid) -> tuple[float, float]:
-    """A cell's width and height in the CRS's unit, or in metres if that is degrees."""
-    return grid.cell_metres() if grid.crs and grid.crs.is_geographic else grid.res
+    """A cell's width and height on the ground, in the CRS's unit or, for degrees, in metres."""
+    width, height = (side / ground_unit(grid.crs) for side in middle_cell(grid))
+    return grid.res if np.allclose((width, height), grid.res, 1e-12, 0) else (width, height)
+
+
+def ground_unit(crs: CRS | None) -> float:
+    """The metres in one unit of `ground_cell`."""
+    return crs.units_factor[1] if crs and not crs.is_geographic else 1
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem
 from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.inputs import Source
+from dem_sr.geo.job import job
 from dem_sr.geo.output import Output
 from dem_sr.geo.point_files.read import take_points
 from dem_sr.geo.points import Points
@@ -22,6 +23,7 @@ from dem_sr.report.preview import check_preview, draw_preview
 from dem_sr.restore.extent import Extent, check_request
 from dem_sr.restore.gridded import Gridded, points_to_fit
 from dem_sr.restore.parameters import make_gridder
+from dem_sr.restore.survey import Blunders
 
 type _Given = Location | Points | np.ndarray
 
@@ -44,6 +46,7 @@ def _typed[**Options](
 
 
 @_typed
+@job
 def grid(
     source: _Given,
     out: Location | None = None,
@@ -59,6 +62,7 @@ def grid(
     uncertainty: Location | None = None,
     variogram_plot: Location | None = None,
     drop_blunders: bool = False,
+    keep_blunders: bool = False,
     preview: Location | None = None,
     driver: str | None = None,
     co: Mapping[str, str] | None = None,
@@ -83,53 +87,45 @@ def grid(
         weights: Your own, for gisr-points or cedgan.
         uncertainty: A raster to write the standard errors to.
         variogram_plot: A picture to draw the fitted variogram in.
-        drop_blunders: Leave out the heights that are far off all their neighbours'.
+        drop_blunders: Also leave out the mild blunders, which could be real pits or peaks.
+        keep_blunders: Keep even the gross ones, which no ground could reach.
         preview, driver, co, overwrite, scheduler, tile, progress: As for `upscale`.
         reading: How a file is read: the fields of `PointOptions`, such as `z` and `crs`.
     """
     if like is not None and (res is not None or dst_crs is not None):
         raise DemError("--like gives the cells and the CRS, so it takes no --res or --dst-crs")
+    if drop_blunders and keep_blunders:
+        raise DemError("give only one of --drop-blunders and --keep-blunders")
+    blunders: Blunders = "all" if drop_blunders else "none" if keep_blunders else "gross"
     check_request(res, bounds)
     name, gridder = make_gridder(method, parameters, weights)
     if (uncertainty or variogram_plot) and not gridder.has_errors:
         raise DemError(
             "--uncertainty and --variogram-plot need --method auto, gisr-points or kriging"
         )
-    settings = {
-        "source": source,
-        "reading": reading,
-        "parameters": parameters,
-        "clip": clip,
-        "extent": (like is None, bounds, drop_blunders),
-    }
-    output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)
-    error_output = replace(output, path=uncertainty)
-    paths = [Path(path).resolve() for path in (out, uncertainty, variogram_plot, preview) if path]
-    if len(set(paths)) < len(paths):
-        raise DemError("the output, --uncertainty and the pictures must be different files")
-    check_preview(preview, overwrite)
-    for path in paths:
-        replace(output, path=path).check_path(source, like, clip, weights)
+    output = Output(out, driver, co, progress, scheduler, tile)
+    error_output = replace(output, path=uncertainty) if uncertainty else None
+    check_preview(preview)
     if variogram_plot:
         from dem_sr.report import variogram
 
         variogram.check_suffix(Path(variogram_plot))
 
     extent = Extent.of(take_points(source, reading), res, like, bounds, clip, dst_crs)
-    for planned in (output, error_output):
+    for planned in filter(None, [output, error_output]):
         planned.check_grid(extent.grid)
-    extent.survey.note_doubts()
+    extent.survey.note_doubts(blunders)
 
-    tree = points_to_fit(extent, drop_blunders, gridder.wants_cell_means)
+    tree = points_to_fit(extent, blunders, gridder.wants_cell_means)
     fitted = gridder.onto(extent.cells).fit(tree)
     name = fitted.name or name
     notes.info("%s", ": ".join(filter(None, [name, fitted.summary])))
     side = fitted.block or (256 if extent.grid.window.cells < 2**22 else 512)
     result = output.deliver(Gridded(extent, fitted), side, method=name, model=fitted.summary)
-    if isinstance(fitted, Uncertain) and uncertainty:
+    if isinstance(fitted, Uncertain) and error_output:
         errors = Gridded(extent, fitted.standard_error)
         error_output.deliver(errors, side, method=f"{name} standard error", model=fitted.summary)
     if isinstance(fitted, Uncertain) and variogram_plot:
         variogram.draw_variogram(Path(variogram_plot), fitted.kriged)
-    draw_preview(preview, extent.survey.points, result)
+    draw_preview(preview, extent.survey.points, output)
     return result

@@ -9,6 +9,7 @@ from dem_sr.geo.dem import Surface
 from dem_sr.geo.window import Window
 from dem_sr.interpolators import quadtree
 from dem_sr.restore.extent import Extent
+from dem_sr.restore.survey import Blunders
 
 _CROWD = 4  # this many points in a cell are averaged: it cannot show their detail
 
@@ -28,11 +29,11 @@ class Gridded(Surface):
         return np.where(wanted, heights, np.nan).astype(np.float32)
 
 
-def points_to_fit(extent: Extent, drop_blunders: bool, by_cell: bool) -> quadtree.Tree:
+def points_to_fit(extent: Extent, blunders: Blunders, by_cell: bool) -> quadtree.Tree:
     survey = extent.survey
     x, y, z = survey.tree[:3]
-    if drop_blunders and len(survey.blunders):
-        x, y, z = (np.delete(column, survey.blunders) for column in (x, y, z))
+    if len(left_out := survey.left_out(blunders)):
+        x, y, z = (np.delete(column, left_out) for column in (x, y, z))
     if by_cell:
         left, top, width, height = extent.cells
         cells = np.rint((y - top) / height).astype(np.int64) << 32

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dem_sr.errors import DemError, notes
+from dem_sr.geo.crs import with_heights_of
 from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.point_files.read import GUESSED_DEGREES
 from dem_sr.geo.points import Points
@@ -25,12 +26,12 @@ def placed(points: Points, like: Grid | None, bounds: Bounds | None) -> Points:
     elif points.reading.is_crs_guessed:
         notes.warning(GUESSED_DEGREES)
     if like and like.crs and not points.crs:
-        notes.warning("the points have no CRS, so took that of --like")
+        notes.warning("the points have no CRS, so took that of the raster")
     check_crs(points)
     if like and like.crs:
-        points = points.to_crs(like.crs)
+        points = points.to_crs(with_heights_of(points.crs, like.crs))
         if not len(points):
-            raise DemError("no point has a place in the CRS of --like. Check --crs.")
+            raise DemError("no point has a place in the raster's CRS. Check --crs.")
         check_crs(points)
     if not (points.crs and points.crs.is_geographic):
         return points

@@ -2,17 +2,22 @@
 
 import math
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.points import Points
+from dem_sr.geo.units import assumed_unit, metres_per
 from dem_sr.interpolators import quadtree, spacing
-from dem_sr.interpolators.blunders import are_blunders
-from dem_sr.restore.frame import Frame
+from dem_sr.interpolators.blunders import are_blunders, gross_blunders
+from dem_sr.restore.frame import Frame, ground_unit
 
-_NAMED = 3
+type Blunders = Literal["none", "gross", "all"]
+"""Which blunders are left out."""
+
+_NAMED, _NAMED_IF_GROSS = 3, 20
 _STRAY_RULES = ((20, 0.25), (3, 0.05))  # beyond a gap of this factor, if at most this share
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
 
@@ -42,11 +47,24 @@ class Survey:
         return np.empty(0, int)
 
     @cached_property
-    def blunders(self) -> np.ndarray:
-        found = np.flatnonzero(are_blunders(self.tree, np.arange(len(self.tree.x))))
-        return np.setdiff1d(found, self.strays)
+    def gross_blunders(self) -> np.ndarray:
+        """Heights that no ground could have. They stay out of the DEM unless they are asked for."""
+        crs = self.points.crs
+        z_metres = metres_per(assumed_unit(self.points.z_unit, crs))
+        return gross_blunders(self.tree, z_metres, ground_unit(crs) if crs else z_metres)
 
-    def doubts(self) -> list[str]:
+    @cached_property
+    def mild_blunders(self) -> np.ndarray:
+        """Heights that are far off their neighbours', but could be a real pit or peak."""
+        found = np.flatnonzero(are_blunders(self.tree, np.arange(len(self.tree.x))))
+        return np.setdiff1d(found, np.union1d(self.strays, self.gross_blunders))
+
+    def left_out(self, blunders: Blunders) -> np.ndarray:
+        if blunders == "all":
+            return np.union1d(self.gross_blunders, self.mild_blunders)
+        return self.gross_blunders if blunders == "gross" else np.empty(0, int)
+
+    def doubts(self, blunders: Blunders = "gross") -> list[str]:
         doubts = []
         if repeats := len(self.points) - len(self.tree.x):
             doubts.append(f"merged {repeats:,} point(s) that repeat a position, at the mean height")
@@ -54,10 +72,21 @@ class Survey:
             doubts.append(
                 f"{len(self.strays):,} stray point(s) far from the rest: {self._name(self.strays)}"
             )
-        if len(self.blunders):
+        if len(gross := self.gross_blunders):
+            names = self._name(gross, _NAMED_IF_GROSS)
+            said = f"{len(gross):,} gross blunder(s), at heights that no ground there has: {names}"
             doubts.append(
-                f"{len(self.blunders):,} likely blunder(s), far off all their neighbours' heights: "
-                f"{self._name(self.blunders)}; --drop-blunders leaves them out"
+                f"kept {said}"
+                if blunders == "none"
+                else f"left out {said}; --keep-blunders keeps them"
+            )
+        if len(mild := self.mild_blunders):
+            names = self._name(mild)
+            said = f"{len(mild):,} likely blunder(s), far off their neighbours' heights: {names}"
+            doubts.append(
+                f"left out {said}"
+                if blunders == "all"
+                else f"{said}; --drop-blunders leaves them out"
             )
         return doubts
 
@@ -65,8 +94,8 @@ class Survey:
         if fault := self.fault():
             raise DemError(f"{self.points.reading.source}: {fault}")
 
-    def note_doubts(self) -> None:
-        for doubt in self.points.reading.doubts + self.doubts():
+    def note_doubts(self, blunders: Blunders = "gross") -> None:
+        for doubt in self.points.reading.doubts + self.doubts(blunders):
             notes.warning("%s: %s", self.points.reading.source, doubt)
 
     def fault(self) -> str | None:
@@ -113,8 +142,19 @@ class Survey:
         cell = min(self.spacing / (2 if count < 1e6 else 1), side / 50)
         return max(cell, math.sqrt(area / max(4e6, 8 * count)))
 
-    def _name(self, indices: np.ndarray) -> str:
-        u, v, z = (column[indices[:_NAMED]] for column in self.tree[:3])
-        places = zip(*self.frame.on_map(u, v), z, strict=True)
-        names = [f"({round(x, 7):.10g}, {round(y, 7):.10g}, {z:.7g})" for x, y, z in places]
-        return ", ".join(names + ["..."] * (len(indices) > _NAMED))
+    def _name(self, indices: np.ndarray, most: int = _NAMED) -> str:
+        """Points by their rows in the source. Of rows that were merged, the oddest is named."""
+        points, found = self.points, []
+        slack = 1e-6 * max(np.ptp(points.bounds[::2]), np.ptp(points.bounds[1::2]))
+        usual = np.median(points.z[:: len(points) // 1000 + 1])
+        places = self.frame.on_map(self.tree.x[indices[:most]], self.tree.y[indices[:most]])
+        for x, y in zip(*places, strict=True):
+            near = np.flatnonzero((points.x > x - slack) & (points.x < x + slack))
+            near = near[np.abs(points.y[near] - y) < slack]
+            found += near[np.abs(points.z[near] - usual).argsort()[-1:]].tolist()
+        names = [
+            f"{points.reading.name_row(int(points.rows[i]))} "
+            f"({round(points.x[i], 7):.10g}, {round(points.y[i], 7):.10g}, {points.z[i]:.7g})"
+            for i in sorted(found)
+        ]
+        return ", ".join(names + ["..."] * (len(indices) > most))

@@ -8,8 +8,9 @@ from rasterio import Affine
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError, notes
+from dem_sr.geo.crs import note_unknown_shift, reproject, with_heights_of
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.inputs import Source, read_grid
+from dem_sr.geo.ground import middle_cell
 from dem_sr.geo.projection import MOST_FINER_IN_METRES, destination, utm_for_metres
 from dem_sr.geo.window import Window
 
@@ -20,7 +21,7 @@ def asked_grid(
     source: Grid,
     scale: float,
     res: float | None,
-    like: Source | Grid | None,
+    like: Grid | None,
     dst_crs: CRS | str | None,
 ) -> tuple[Grid, float]:
     """`scale` counts if there is neither `res` nor `like`."""
@@ -37,21 +38,30 @@ def asked_grid(
 
 def _is_in_metres(res: float, source: Grid) -> bool:
     is_coarser = bool(source.crs and source.crs.is_geographic) and res >= max(source.res)
-    return is_coarser and 1 < max(source.cell_metres()) / res <= MOST_FINER_IN_METRES
+    return is_coarser and 1 < max(middle_cell(source)) / res <= MOST_FINER_IN_METRES
 
 
 def _projected(source: Grid, crs: CRS, scale: float, res: float | None) -> tuple[Grid, float]:
     """North up, with its edges on multiples of the cell size."""
-    cell = _cell_in(Grid((1, 1), Affine.identity(), crs), source, source.window)
+    cell = finest = _cell_in(Grid((1, 1), Affine.identity(), crs), source, source.window)
     if not cell > 0:
         raise DemError("the input has no place in --dst-crs")
-    res = float(f"{cell / scale:.3g}") if res is None else res
+    assert source.crs
+    note_unknown_shift(source.crs, crs, *source.middle)
+    (x,), (y,) = reproject(source.crs, crs, *np.array([source.middle]).T)
+    if crs.is_geographic and not source.crs.is_geographic:
+        # Degrees of longitude shrink to nothing at a pole, so those of latitude keep the detail.
+        degree = middle_cell(Grid((1, 1), Affine(1, 0, x, 0, -1, y + 0.5), crs))[1]
+        finest = min(cell, max(middle_cell(source)) / degree)
+    res = float(f"{finest / scale:.3g}") if res is None else res
     if not cell / _MOST_FACTOR < res < cell:
         raise DemError(
             f"--res must be a cell size below the input's {cell:.4g}, in the unit of --dst-crs"
         )
-    lattice = Grid((1, 1), Affine(res, 0, 0, 0, -res, 0), crs)
-    return lattice.part(lattice.covering(source)), cell / res
+    # From the input's own longitude, so that ground across the date line stays in one piece.
+    left = round(x / res) * res if crs.is_geographic and not source.pole(crs) else 0
+    lattice = Grid((1, 1), Affine(res, 0, left, 0, -res, 0), crs)
+    return lattice.part(lattice.covering(source)), (finest if res < finest else cell) / res
 
 
 def _cell_in(grid: Grid, source: Grid, part: Window) -> float:
@@ -65,7 +75,7 @@ def _by_res(source: Grid, res: float) -> tuple[Grid, float]:
     if not max(source.res) / _MOST_FACTOR < res < max(source.res):
         size = f"{max(source.res):g}" + (f" ({source.crs.units_factor[0]}s)" if source.crs else "")
         if source.crs and source.crs.is_geographic:
-            size += f" or {max(source.cell_metres()):.3g} m"
+            size += f" or {max(middle_cell(source)):.3g} m"
         raise DemError(
             f"--res must be a cell size below the input's {size}, not {res:g}. "
             "--scale gives a factor, and --like any other grid."
@@ -80,11 +90,11 @@ def _by_res(source: Grid, res: float) -> tuple[Grid, float]:
     return grid, max(across, down)
 
 
-def _by_example(source: Grid, like: Source | Grid) -> tuple[Grid, float]:
-    grid = read_grid(like)
+def _by_example(source: Grid, grid: Grid) -> tuple[Grid, float]:
     if bool(grid.crs) != bool(source.crs):
         notes.warning("only one of the input and --like has a CRS; taking it for both")
-        grid = replace(grid, crs=grid.crs or source.crs)
+    note_unknown_shift(source.crs, grid.crs, *source.middle)
+    grid = replace(grid, crs=with_heights_of(source.crs, grid.crs) if grid.crs else source.crs)
     shared = source.covering(grid) & source.window
     if not shared.cells:
         raise DemError("the --like raster does not overlap the input. Check the CRS of each.")

@@ -8,11 +8,12 @@ from typing import get_args
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError, notes
-from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.dem import Dem, Surface, facing
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.inputs import Source, open_surface, raster_job, read_grid
 from dem_sr.geo.output import Output
-from dem_sr.geo.raster_file import Location, Nodata
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.stored import Nodata
 from dem_sr.geo.streaming import Progress
 from dem_sr.report.preview import check_preview, draw_preview
 from dem_sr.restore.methods import UPSCALERS, Settings, Support, Upscaler, find
@@ -81,21 +82,23 @@ def upscale(
         raise DemError(f"--method {method} takes no --weights. Give one or the other.")
     if support not in get_args(Support.__value__) or block < 1:
         raise DemError("--support is auto, area or point, and --block is at least 1")
-    settings = {"source": source, "reading": (bidx, layer, nodata, z_unit)}
-    output = Output(out, driver, co, overwrite, progress, scheduler, tile, settings)
-    output.check_path(source, like, weights)
-    check_preview(preview, overwrite, source, like)
+    output = Output(out, driver, co, progress, scheduler, tile)
+    check_preview(preview)
 
     with open_surface(source, bidx, layer, nodata, z_unit) as coarse:
         upscaler = find(UPSCALERS, method or default)(Settings(weights or default, support, device))
         if scale is None:
             scale = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
-        grid, factor = asked_grid(coarse.grid, scale, res, like, dst_crs)
+        if example := None if like is None else read_grid(like):
+            coarse = facing(coarse, example)
+        grid, factor = asked_grid(coarse.grid, scale, res, example, dst_crs)
         output.check_grid(grid)
+        if not example and grid.crs != coarse.grid.crs:
+            coarse = facing(coarse, grid)
         fine = _onto(grid, factor, coarse, upscaler, support)
         side = block * min(math.ceil(factor - 1e-6), 8)
         result = output.deliver(fine, side, method=upscaler.name, support=support)
-        draw_preview(preview, coarse, result)
+        draw_preview(preview, coarse, output)
     return result
 
 

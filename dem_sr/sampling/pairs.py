@@ -24,7 +24,7 @@ def pair(regions: list[Region], coarse_rasters: list[Surface], scale: int) -> li
             shared = whole.grid.covering(fine.grid) & whole.grid.window
             if not shared.cells:
                 continue
-            gain = metres_per(whole.z_unit) / metres_per(fine.z_unit)
+            gain = metres_per(whole.assumed_unit) / metres_per(fine.assumed_unit)
             coarse = Rescaled(whole, shared, gain)
             means = Averaged(fine, coarse.grid)
             offsets = means.sampled_heights(means.sample) - coarse.sampled_heights(means.sample)

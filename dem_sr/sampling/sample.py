@@ -7,11 +7,15 @@ import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Dem, Surface
+from dem_sr.geo.grid import Grid
 from dem_sr.geo.inputs import Source, open_surface
+from dem_sr.geo.job import job
 from dem_sr.geo.output import Output
 from dem_sr.geo.point_files.write import check_suffix, write_points
 from dem_sr.geo.points import Points
-from dem_sr.geo.raster_file import Location, Nodata
+from dem_sr.geo.raster_file import Location
+from dem_sr.geo.stored import Nodata
+from dem_sr.geo.vector_writer import check_holds_crs
 from dem_sr.sampling.coarsen import Coarsened, Sampling
 
 _COARSENINGS: dict[str, Sampling] = {"mean": "mean", "centre": "centre"}
@@ -19,6 +23,7 @@ _MOST_CELLS = 400_000_000  # the DEM is held in memory
 _BLOCK = 1024
 
 
+@job
 def sample(
     source: Source,
     out: Location | None = None,
@@ -53,11 +58,16 @@ def sample(
     takes = ["--scale"] if is_raster else ["--share", "--count"]
     if len(given) > 1 or not set(given) <= set(takes) or seed < 0:
         raise DemError(f"--pattern {pattern} takes {' or '.join(takes)}, and a --seed from 0")
-    output = Output(out, overwrite=overwrite)
-    output.check_path(source)
+    output = Output(out)
     if out is not None and not is_raster:
         check_suffix(Path(out))
-    with open_surface(source, bidx, layer, nodata, z_unit) as surface:
+
+    def check(grid: Grid) -> None:
+        if not is_raster and grid.window.cells > _MOST_CELLS:
+            raise DemError(f"points are drawn from at most {_MOST_CELLS:,} cells. Cut out a part.")
+        check_holds_crs(out, grid.crs)
+
+    with open_surface(source, bidx, layer, nodata, z_unit, check) as surface:
         if is_raster:
             coarse = Coarsened(surface, 4 if scale is None else scale, _COARSENINGS[pattern])
             output.check_grid(coarse.grid)
@@ -72,8 +82,6 @@ def sample(
 def _points(
     surface: Surface, pick: Callable[..., np.ndarray], share: float, count: int | None, seed: int
 ) -> Points:
-    if surface.grid.window.cells > _MOST_CELLS:
-        raise DemError(f"points are drawn from at most {_MOST_CELLS:,} cells. Cut out a part.")
     dem = surface.load()
     valid = np.count_nonzero(np.isfinite(dem.heights))
     if count is None:

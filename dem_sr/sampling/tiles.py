@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from dem_sr.geo.ground import middle_cell
 from dem_sr.geo.window import Window
 from dem_sr.interpolators.filters import Phase, inner
 from dem_sr.sampling.coarsen import Sampling, coarsen, footprint
@@ -131,7 +132,7 @@ def turned_cell(
 ) -> tuple[float, float]:
     """A tile's cell width and height, in the unit of the heights."""
     per_unit = shrink / region.surface.unit_metres
-    width, height = region.surface.grid.part(window).cell_metres()[:: -1 if turn % 2 else 1]
+    width, height = middle_cell(region.surface.grid.part(window))[:: -1 if turn % 2 else 1]
     return width * per_unit, height * per_unit
 
 

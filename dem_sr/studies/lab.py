@@ -14,7 +14,7 @@ import numpy as np
 from dem_sr import __version__
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Rescaled, Surface
-from dem_sr.geo.staging import staged
+from dem_sr.geo.job import staged
 from dem_sr.sampling.regions import Region, open_regions
 from dem_sr.sampling.splits import split
 from dem_sr.studies.plan import Budget, Entrant

@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 
 from dem_sr.errors import DemError, notes
+from dem_sr.geo.job import staged
 from dem_sr.geo.raster_file import Location
-from dem_sr.geo.staging import staged
 from dem_sr.report.page import Page, Table
 from dem_sr.studies.lab import Lab
 from dem_sr.studies.plan import find_plan, read_plan

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dem_sr.geo.ground import ground_cells_in
 from dem_sr.geo.inputs import Source, open_surface
 from dem_sr.geo.units import metres_per
 from dem_sr.geo.window import Window
@@ -19,19 +20,19 @@ def classify(source: Source, **reading: Any) -> dict[str, Any]:
     that is the mean gradient, which is how it is found.
     """
     with open_surface(source, **reading) as dem:
-        whole, unit = dem.grid.window, metres_per(dem.z_unit)
+        dem.note_assumed_unit()
+        whole, unit = dem.grid.window, metres_per(dem.assumed_unit)
         area = measured = rise = 0.0
         for block in whole.blocks(1024, 1024):
             heights = dem.read(Window(block.top, block.left, block.bottom + 1, block.right + 1))
-            width, height = dem.grid.row_metres(np.arange(block.top, block.bottom)[:, None] + 0.5)
+            width, height, skew = ground_cells_in(dem.grid, block)
             across, down = np.diff(heights) * unit, np.diff(heights, axis=0) * unit
-            gradient = (
-                np.hypot((across[1:] + across[:-1]) / width, (down[:, 1:] + down[:, :-1]) / height)
-                / 2
-            )
-            area += (np.isfinite(heights[:-1, :-1]) * width * height).sum()
-            measured += (np.isfinite(gradient) * width * height).sum()
-            rise += np.nansum(gradient * width * height)
+            across = (across[1:] + across[:-1]) / (2 * width)
+            down, sine = (down[:, 1:] + down[:, :-1]) / (2 * height), np.sqrt(1 - skew**2)
+            gradient, cell = np.hypot(across, (down - skew * across) / sine), width * height * sine
+            area += (np.isfinite(heights[:-1, :-1]) * cell).sum()
+            measured += (np.isfinite(gradient) * cell).sum()
+            rise += np.nansum(gradient * cell)
         low, high = dem.z_range or (0, 0)
     relief, slope = (high - low) * unit, 1000 * rise / measured if measured else 0.0
     return {

@@ -2,11 +2,14 @@
 
 import math
 
+from dem_sr.compiler import compiled  # first, as pyflwdir needs the cache that it arranges
+
+# isort: split
 import numpy as np
 import pyflwdir
+from pyflwdir.streams import streams as streams
 from scipy import ndimage
 
-from dem_sr.compiler import compiled
 from dem_sr.errors import DemError
 from dem_sr.terrain.windows import dilate
 

@@ -5,34 +5,38 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pyflwdir import FlwdirRaster
-from pyflwdir.streams import streams
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.ground import ground_cells
 from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.job import job
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
-from dem_sr.geo.vector_writer import Line, check_lines_target, write_lines
+from dem_sr.geo.vector_writer import Line, check_holds_crs, check_lines_target, write_lines
 from dem_sr.terrain import flow
 
 _MOST_CELLS = 400_000_000
 
 
 def _loaded(source: Source, reading: dict[str, Any]) -> Dem:
-    with open_surface(source, **reading) as surface:
-        if not 4 <= surface.grid.window.cells <= _MOST_CELLS:
+    def check(grid: Grid) -> None:
+        if not 4 <= grid.window.cells <= _MOST_CELLS:
             raise DemError(f"flow is traced on 4 to {_MOST_CELLS:,} cells. Cut out a catchment.")
+
+    with open_surface(source, **reading, check=check) as surface:
         return surface.load()
 
 
-def _network(dem: Dem) -> FlwdirRaster:
+def _network(dem: Dem) -> flow.pyflwdir.FlwdirRaster:
     sea, holes = flow.sea_and_holes(dem.heights)
     if sea.any():
         notes.info("took %s level cell(s) at 0 as sea, where flow ends", f"{sea.sum():,}")
     if holes.any():
         notes.warning("flow ends in %s void cell(s); run fill first", f"{holes.sum():,}")
-    width, height = dem.grid.row_metres(np.arange(dem.grid.shape[0]) + 0.5)
+    rows, cols = dem.grid.shape
+    width, height, _ = ground_cells(dem.grid, np.array(cols / 2), np.arange(rows) + 0.5)
     return flow.network(dem.heights, sea, width / height)
 
 
@@ -50,9 +54,9 @@ def sinks(
     """Raise each sink to its spill height. One deeper than `z_limit` is left as it is."""
     if z_limit is not None and not z_limit > 0:
         raise DemError("--z-limit must be above 0")
-    output = Output(out, driver, co, overwrite)
-    output.check_path(source)
+    output = Output(out, driver, co)
     dem = _loaded(source, reading)
+    output.check_grid(dem.grid)
     depths, count = flow.sink_depths(dem.heights, z_limit)
     notes.info("filled %s sink(s), by %.3g at most", f"{count:,}", depths.max())
     return output.deliver(Dem(dem.heights + depths, dem.grid, dem.z_unit), 1024, method="sink fill")
@@ -69,14 +73,15 @@ def accumulation(
     **reading: Any,
 ) -> Dem | Path:
     """How many cells drain through each cell, itself included, once sinks are filled."""
-    output = Output(out, driver, co, overwrite)
-    output.check_path(source)
+    output = Output(out, driver, co)
     dem = _loaded(source, reading)
+    output.check_grid(dem.grid)
     cells = _network(dem).upstream_area().astype(np.float32)
     cells[cells < 0] = np.nan
     return output.deliver(Dem(cells, dem.grid, "cells"), 1024, method="flow accumulation")
 
 
+@job
 def drainage(
     source: Source,
     out: Location | None = None,
@@ -91,14 +96,15 @@ def drainage(
     """
     if threshold < 1:
         raise DemError("--threshold must be at least 1 cell")
-    check_lines_target(out, overwrite, source)
+    check_lines_target(out)
     dem = _loaded(source, reading)
+    check_holds_crs(out, dem.grid.crs)
     network = _network(dem)
     cells = network.upstream_area().ravel()
     is_stream = cells >= threshold
     orders = network.stream_order(mask=is_stream.reshape(dem.grid.shape)).ravel()
     lines = []
-    for path in streams(network.idxs_ds, network.idxs_seq, is_stream):
+    for path in flow.streams(network.idxs_ds, network.idxs_seq, is_stream):
         if path[0] != path[-1]:
             rows, cols = np.divmod(path, dem.grid.shape[1])
             fields = {"order": int(orders[path[0]]), "cells": int(cells[path[-2]])}

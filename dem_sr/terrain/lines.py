@@ -10,14 +10,17 @@ import numpy as np
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Surface
+from dem_sr.geo.grid import Grid
+from dem_sr.geo.ground import ground_cells
 from dem_sr.geo.inputs import Source, open_surface
+from dem_sr.geo.job import job, staged
 from dem_sr.geo.lookup import bilinear
 from dem_sr.geo.raster_file import Location
-from dem_sr.geo.staging import check_target, staged
-from dem_sr.geo.vector_writer import Line, check_lines_target, write_lines
+from dem_sr.geo.vector_writer import Line, check_holds_crs, check_lines_target, write_lines
 from dem_sr.geo.window import Window
 
 _BLOCK, _MOST_LEVELS, _MOST_STEPS = 1024, 20_000, 10_000_000
+_STEPS_PER_LEG = 64
 
 
 def round_interval(relief: float, levels: int = 20) -> float:
@@ -46,6 +49,7 @@ def traced(surface: Surface, interval: float) -> Iterator[tuple[float, list[np.n
             yield level, [line + corner for line in tracer.lines(level)]
 
 
+@job
 def contours(
     source: Source,
     out: Location | None = None,
@@ -59,8 +63,9 @@ def contours(
 
     if interval is not None and not 0 < interval < math.inf:
         raise DemError("--interval must be above 0")
-    check_lines_target(out, overwrite, source)
+    check_lines_target(out)
     with open_surface(source, **reading) as dem:
+        check_holds_crs(out, dem.grid.crs)
         if interval is None:
             low, high = dem.z_range or (0, 0)
             notes.info("contours every %g", interval := round_interval(high - low))
@@ -76,6 +81,20 @@ def contours(
     return lines if out is None else write_lines(Path(out), lines, ["elevation"], dem.grid.crs)
 
 
+def _measured_line(grid: Grid, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A line in short steps, over which the scale is even, and the ground distance to each."""
+    steps = np.linspace(0, len(cols) - 1, _STEPS_PER_LEG * (len(cols) - 1) + 1)
+    cols, rows = (np.interp(steps, np.arange(len(axis)), axis) for axis in (cols, rows))
+    width, height, skew = ground_cells(grid, (cols[1:] + cols[:-1]) / 2, (rows[1:] + rows[:-1]) / 2)
+    across, down = np.diff(cols) * width, np.diff(rows) * height
+    return (
+        cols,
+        rows,
+        np.append(0, np.sqrt(across**2 + down**2 + 2 * skew * across * down).cumsum()),
+    )
+
+
+@job
 def profile(
     source: Source,
     out: Location | None = None,
@@ -94,14 +113,13 @@ def profile(
     corners = np.ravel(np.asarray(line, float))
     if len(corners) < 4 or len(corners) % 2 or not np.isfinite(corners).all():
         raise DemError("--line takes x and y for two or more corners")
-    if out is not None:
-        check_target(Path(out), overwrite, source)
     with open_surface(source, **reading) as dem:
         cols, rows = dem.grid.in_cells(corners[::2], corners[1::2])
-        width, height = dem.grid.row_metres((rows[1:] + rows[:-1]) / 2)
-        ends = np.append(0, np.cumsum(np.hypot(np.diff(cols) * width, np.diff(rows) * height)))
+        cols, rows, ends = _measured_line(dem.grid, cols, rows)
         if count is None:
-            count = min(math.ceil(np.hypot(np.diff(cols), np.diff(rows)).sum()) + 1, _MOST_STEPS)
+            count = min(
+                math.ceil(np.hypot(np.diff(cols), np.diff(rows)).sum() - 1e-9) + 1, _MOST_STEPS
+            )
         if not (2 <= count <= _MOST_STEPS and ends[-1] > 0):
             raise DemError(
                 f"a profile needs a line of some length, and a --count of 2 to {_MOST_STEPS:,}"

@@ -21,13 +21,6 @@ from dem_sr.terrain import horn
 _STRIP = 32  # rows, so that the arithmetic stays in the cache
 
 
-def cell_sizes(surface: Surface, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cell width and height as (rows, 1), in the unit of the heights."""
-    unit = surface.unit_metres
-    width, height = surface.grid.row_metres(np.arange(window.top, window.bottom) + 0.5)
-    return (width / unit).astype(np.float32)[:, None], (height / unit).astype(np.float32)[:, None]
-
-
 def read_edged(surface: Surface, window: Window) -> np.ndarray:
     """With a rim of one cell. Past the raster's edge, slopes are continued."""
     wider = window.grown(1)
@@ -45,7 +38,7 @@ class _Derived(Surface):
     """A function of each cell's 3 x 3 window and its size. Beside a void it is void."""
 
     source: Surface
-    measure: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+    measure: Callable[..., np.ndarray]
     z_unit: str | None
     dtype: type = np.float32
 
@@ -53,12 +46,12 @@ class _Derived(Surface):
         self.grid = self.source.grid
 
     def read_inside(self, window: Window) -> np.ndarray:
-        edged, (width, height) = read_edged(self.source, window), cell_sizes(self.source, window)
+        edged, cells = read_edged(self.source, window), self.source.cells_in(window)
         result: np.ndarray = np.empty(window.shape, self.dtype)
         void = np.nan if self.dtype == np.float32 else 0
         for top in range(0, len(result), _STRIP):
             rows, heights = slice(top, top + _STRIP), edged[top : top + _STRIP + 2]
-            values = self.measure(heights, width[rows], height[rows])
+            values = self.measure(heights, *(part[rows] for part in cells))
             values[np.isnan(values + heights[1:-1, 1:-1])] = void
             result[rows] = values
         return result
@@ -80,9 +73,10 @@ def slope(
     **reading: Any,
 ) -> Dem | Path:
     """Horn's slope in degrees. The options are those of `upscale`."""
-    output = Output(out, driver, co, overwrite, progress)
-    output.check_path(source)
+    output = Output(out, driver, co, progress)
     with open_surface(source, **reading) as dem:
+        output.check_grid(dem.grid)
+        dem.note_assumed_unit()
         return output.deliver(slope_surface(dem), 1024, method="slope")
 
 
@@ -102,9 +96,10 @@ def hillshade(
     """Brightness from 1 to 255, in bytes. The sun's azimuth is in degrees clockwise from north."""
     if not (0 <= altitude <= 90 and math.isfinite(azimuth)):
         raise DemError("--altitude is from 0 to 90 degrees, and --azimuth a number")
-    output = Output(out, driver, co, overwrite, progress)
-    output.check_path(source)
+    output = Output(out, driver, co, progress)
     with open_surface(source, **reading) as dem:
+        output.check_grid(dem.grid)
+        dem.note_assumed_unit()
         a, b, _, d, e, _ = dem.grid.transform[:6]
         east, north = math.sin(math.radians(azimuth)), math.cos(math.radians(azimuth))
         sun = (a * east + d * north) / dem.grid.res[0], (b * east + e * north) / dem.grid.res[1]

@@ -12,7 +12,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.utilities import rank_zero_only
 
-from dem_sr.geo.staging import staged
+from dem_sr.geo.job import staged
 
 LAST_CHECKPOINT = Path("checkpoints", "last.ckpt")
 _JOB = "slurm-job"

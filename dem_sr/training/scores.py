@@ -21,7 +21,7 @@ class Errors(nn.Module):
 
     def update(self, output: Tensor, truth: Tensor, cell: Tensor) -> None:
         width, height = cell.T[:, :, None, None, None]
-        slopes = [slope_degrees(tile, width, height, torch) for tile in (output, truth)]
+        slopes = [slope_degrees(tile, width, height, xp=torch) for tile in (output, truth)]
         for (ours, true), metrics in (
             ((output, truth), (self.mae, self.rmse)),
             (slopes, (self.slope_mae, self.slope_rmse)),

@@ -2,25 +2,38 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 
 from dem_sr.errors import DemError
 from dem_sr.geo.units import METRES, height_unit
 
 LONGITUDES = "lon long lng longitude longitud laenge lange"
 LATITUDES = "lat latitude latitud breite"
-_WORDS = {
-    "x": ["easting eastings east este est rechtswert ostwert ost", "x e", LONGITUDES],
-    "y": ["northing northings north norte nord hochwert nordwert", "y n", LATITUDES],
-    "z": [
-        "z elevation elevations elev ele height heights altitude hohe hoehe cota cote quota",
-        "h alt level rl dem dtm elv el ht hgt depth depths tiefe bathymetry topography contour",
-        "value",
-    ],
-}
-"""For each axis, words that name it, the surest first."""
+_POSITIONS = [
+    (
+        0,
+        "easting eastings east este est rechtswert ostwert ost",
+        "northing northings north norte nord hochwert nordwert",
+    ),
+    (1, "x", "y"),
+    (1, "e", "n"),
+    (2, LONGITUDES, LATITUDES),
+]
+"""Words that name east and north as a pair, with their rank. Lower is surer."""
 
+_HEIGHTS = [
+    "z elevation elevations elev ele height heights altitude hohe hoehe cota cote quota",
+    "h alt level rl dem dtm elv el ht hgt depth depths tiefe bathymetry topography contour",
+    "value",
+]
+_KINDS_OF_HEIGHT = (
+    "bed water spot reduced surface terrain bottom ortho orthometric ell ellipsoid ellipsoidal "
+    "geoid navd ngvd nn nhn ahd od lidar gps gnss raw corrected"
+)
 _FILLERS = (
     "coord coords coordinate point pt pos position utm wgs deg degrees dd decimal grid ground"
 )
@@ -31,28 +44,73 @@ _NOT_HEIGHTS = (
 _IDENTIFIERS = "id fid oid objectid pk no nr num number point pt index row code cat gid pid"
 
 
+@lru_cache(4096)
 def _words(name: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[xyzXYZ])(?=(?i:coord))", " ", plain)
     return re.findall(r"[a-z]+", spaced.lower())
 
 
-def _rank(name: str, axis: str) -> int | None:
-    """Lower is surer. A name with other words in it, such as "bed elevation", is less sure."""
-    words = _words(name)
-    if set(words) & set(_NOT_HEIGHTS.split()):
+@lru_cache(4096)
+def _others(name: str, known: str) -> frozenset[str] | None:
+    """The name's telling words besides those in `known`, or None if it has none of those."""
+    words = set(_words(name))
+    if words & set(_NOT_HEIGHTS.split()) or not words & set(known.split()):
         return None
-    for rank, known in enumerate(_WORDS[axis]):
-        if matches := set(words) & set(known.split()):
-            others = set(words) - matches - {*_FILLERS.split(), *_UNITS.split()}
-            if not others or rank < 2 or axis != "z":
+    return frozenset(words - {*known.split(), *_FILLERS.split(), *_UNITS.split()})
+
+
+def _height_rank(name: str, shared: frozenset[str] = frozenset()) -> int | None:
+    """Lower is surer. `shared` has the words that the names of east and north have in common.
+
+    A letter or a vague word, as in "z score", "pH" or "battery level", names no height if an
+    unknown word stands beside it.
+    """
+    for rank, known in enumerate(_HEIGHTS):
+        if (others := _others(name, known)) is not None:
+            is_telling = rank == 0 and _others(name, known.removeprefix("z ")) is not None
+            if not others or is_telling or others <= {*shared, *_KINDS_OF_HEIGHT.split()}:
                 return rank + (10 if others else 0)
     return None
 
 
+def _position_pairs(names: dict[int, str]) -> list[tuple[int, int, frozenset[str]]]:
+    """The surest pairs of columns for east and north, with the other words of their names.
+
+    Lone letters count only as a pair whose other words agree, as in "E_LV95" and "N_LV95".
+    """
+    pairs: dict[int, list[tuple[int, int, frozenset[str]]]] = defaultdict(list)
+    for rank, east, north in _POSITIONS:
+        xs, ys = (
+            [(i, rest) for i, name in names.items() if (rest := _others(name, known)) is not None]
+            for known in (east, north)
+        )
+        for (x, ours), (y, theirs) in product(xs, ys):
+            if x != y and (ours == theirs or len(east) > 1):
+                pairs[rank + 10 * bool(ours | theirs)].append((x, y, ours & theirs))
+    return pairs[min(pairs)] if pairs else []
+
+
+def _plainly(name: str, axis: str) -> bool:
+    """Whether the name says nothing but east, or nothing but north."""
+    return any(_others(name, pair[1 + "xy".index(axis)]) == frozenset() for pair in _POSITIONS)  # type: ignore[arg-type]
+
+
 def known_names(row: Sequence[str]) -> int:
     """How many of x, y and z a row names."""
-    return sum(any(_rank(name, axis) is not None for name in row) for axis in _WORDS)
+    row = [name for name in row[:200] if _words(name)]
+    has_pair = bool(_position_pairs(dict(enumerate(row))))
+    positions = 2 if has_pair else sum(any(_plainly(name, axis) for name in row) for axis in "xy")
+    return positions + any(_height_rank(name) is not None for name in row)
+
+
+def names_positions(row: Sequence[str]) -> bool:
+    """Whether a row plainly names both east and north."""
+    return all(any(_plainly(name, axis) for name in row) for axis in "xy")
+
+
+def names_an_angle(name: str) -> bool:
+    return bool(set(_words(name)) & {*LONGITUDES.split(), *LATITUDES.split()})
 
 
 def is_degrees(x_name: str, y_name: str) -> bool:
@@ -118,9 +176,17 @@ class Columns:
         raise DemError(f"{self.source} has no column {text} for --{axis} ({self._found()})")
 
     def _by_name(self, axis: str, free: list[int]) -> int | None:
-        ranks = {i: _rank(self.names[i], axis) for i in free if i < len(self.names)}
-        best = min((rank for rank in ranks.values() if rank is not None), default=None)
-        matches = [i for i, rank in ranks.items() if rank == best and best is not None]
+        names = {i: name for i, name in enumerate(self.names) if i in self.numeric}
+        pairs = _position_pairs(names)
+        if axis == "z":
+            shared = frozenset().union(*(pair[2] for pair in pairs))
+            ranks = {i: _height_rank(names[i], shared) for i in free if i in names}
+            best = min((rank for rank in ranks.values() if rank is not None), default=None)
+            matches = [i for i, rank in ranks.items() if rank == best and best is not None]
+        else:
+            paired = {pair[0] if axis == "x" else pair[1] for pair in pairs}
+            plain = [i for i in names if _plainly(names[i], axis)]
+            matches = [i for i in sorted(paired or plain) if i in free]
         if len(matches) > 1:
             rivals = " or ".join(map(self.label, matches))
             raise DemError(f"in {self.source}, {axis} could be {rivals}. Name one with --{axis}.")
@@ -135,8 +201,11 @@ class Columns:
     def _question(self, missing: list[str]) -> str:
         meanings = " and ".join({"x": "east", "y": "north", "z": "height"}[a] for a in missing)
         flags = " ".join(f"--{axis} COLUMN" for axis in missing)
+        order = " Or give their order, such as --columns PNEZD." * (
+            not self.names and self.width < 9
+        )
         matrix = " A matrix of heights must first be saved as a raster." if self.width > 30 else ""
         return (
             f"{self.source} does not say which column is {meanings} ({self._found()}). "
-            f"Give {flags}, by name or by number from 1.{matrix}"
+            f"Give {flags}, by name or by number from 1.{order}{matrix}"
         )

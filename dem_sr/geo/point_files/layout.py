@@ -2,22 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
 
 import numpy as np
-from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
+from dem_sr.geo.crs import WGS84
 from dem_sr.geo.point_files import columns, numbers
 from dem_sr.geo.point_files.options import PointOptions
 from dem_sr.geo.points import Points, Reading
 
 type Row = Sequence[str]
+type Parsed = tuple[np.ndarray, np.ndarray]
+"""Rows of x, y and z, and their numbers in the file, from 1."""
 
-SUMMARY = re.compile(r"\b(?:sub|grand )?totals?\b|\b(?:sum|summe|mean|average)\b", re.IGNORECASE)
-"""What labels a row that sums up the others."""
+SUMMARY = re.compile(r"(?:sub|grand )?totals?|summe|sum|(mean|average)", re.IGNORECASE)
+"""What labels a row that sums up the others. The last two are also grades of quality."""
 
 _ERROR_CELL = re.compile(r"#.*|.*#(?:INF|IND|QNAN).*", re.IGNORECASE)
+_ERROR_VALUE = re.compile(r"#[A-Z][A-Z/0]+[!?]?")
+_PLAIN = re.compile(r"[-+\s]*[\d.,]*\s*")
+_ANGLE_NAMES = {"N": "latitude", "S": "latitude", "E": "longitude", "W": "longitude"}
 _EARTH_RADII_M = 6.35e6, 6.39e6
 
 
@@ -26,14 +32,20 @@ def count_numbers(row: Row) -> int:
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and bool(re.match(r"\s*(?:#(?![\dA-Z/]+[!?]?$)|//|>)", row[0]))
+    """A point may be named #12 or #BM1, and a spreadsheet may begin a row with #N/A."""
+    return bool(row) and bool(re.match(r"\s*(?:#(?![^\s#])|//|>)", row[0]))
+
+
+def _label(row: Row) -> str:
+    return next(filter(None, (cell.strip(" :") for cell in row)), "").lower()
 
 
 class Layout:
     """`start` is the first row of data, and `used` the columns of x, y and z."""
 
     def __init__(self, source: str, head: list[Row], options: PointOptions, separator: str) -> None:
-        self.source = source
+        self.source, self.summaries = source, 0
+        head, angles = with_plain_angles(head)
         filled = [i for i, row in enumerate(head) if count_numbers(row) >= 3]
         if not filled:
             raise DemError(f"{source} has no row of three numbers, for x, y and z")
@@ -42,6 +54,8 @@ class Layout:
         self.start = named + 1 if is_named else filled[0]
         data = [head[i] for i in filled if i >= self.start]
         self.width = Counter(map(len, data)).most_common(1)[0][0]
+        self._are_numbered = all(row[0].lstrip("#").isdigit() for row in data)
+        self._are_numbered &= len({row[0] for row in data}) == len(data)
         if is_named:
             header = self._names(head[named], separator)
         else:
@@ -50,6 +64,9 @@ class Layout:
             is_header = sum(map(bool, header)) >= 3 and len(header) == self.width
             header = header if is_header and count_numbers(header) < 2 else []
         self.header, self.limit = header, len(header) if separator == "," else 0
+        self.labels = Counter(map(_label, data))
+        if not header and sorted(filter(None, angles.values())) == ["latitude", "longitude"]:
+            header = [angles.get(i) or f"column {i + 1}" for i in range(self.width)]
 
         cells = [
             [row[i] for row in data if i < len(row) and row[i].strip()] for i in range(self.width)
@@ -61,19 +78,34 @@ class Layout:
         self._check_width(data[0], filled[0])
         self.chosen = self.columns.choose({"x": options.x, "y": options.y, "z": options.z})
         self.used = [column for column, _ in self.chosen.values()]
+        self.are_angles = [i in angles for i in self.used]
         evident = numbers.evident_marks(text for i in numeric for text in cells[i])
         self.marks = [
             options.decimal or self._mark(cells[i] if i < self.width else [], evident, separator)
             for i in self.used
         ]
 
-    def parse(self, row: Row, index: int) -> list[float] | None:
-        """x, y and z, with NaN for what is missing; None for a row that is not meant as a point."""
+    def parsed(self, rows: Iterable[Row], first: int) -> Parsed:
+        """The points among rows of which the first has the index `first`."""
+        found = {i + 1: xyz for i, row in enumerate(rows, first) if (xyz := self._parse(row, i))}
+        return np.array(list(found.values())).reshape(-1, 3), np.array(list(found), np.uint32)
+
+    def _parse(self, row: Row, index: int) -> list[float] | None:
+        """x, y and z, with NaN for what is missing; None if it is no point."""
         texts = [row[i] if i < len(row) else "" for i in self.used]
-        values = [numbers.parse(text, mark) for text, mark in zip(texts, self.marks, strict=True)]
-        is_sum = any(SUMMARY.fullmatch(cell.strip(" :")) for cell in row)
-        if is_sum or _is_comment(row) or np.isnan(values).all():
+        values = list(map(numbers.parse, texts, self.marks, self.are_angles, strict=True))
+        is_remark = _is_comment(row) or (
+            0 in self.used
+            and texts[self.used.index(0)][:1] == "#"
+            and not _ERROR_VALUE.fullmatch(row[0])
+        )
+        if is_remark or np.isnan(values).all():
             return None
+        if found := SUMMARY.fullmatch(label := _label(row)):
+            is_grade = found[1] and self.labels[label] > 2 and np.isfinite(values).all()
+            if not is_grade:
+                self.summaries += 1
+                return None
         self._check_width(row, index)
         for text, value in zip(texts, values, strict=True):
             is_garbled = np.isnan(value) and re.search(r"\d", text)
@@ -83,13 +115,13 @@ class Layout:
                 )
         return values
 
-    def points(self, parts: list[np.ndarray]) -> Points:
-        """From (n, 3) arrays of what `parse` gives."""
-        x, y, z = (np.concatenate([part[:, axis] for part in parts]) for axis in range(3))
+    def points(self, parts: list[Parsed]) -> Points:
+        x, y, z = (np.concatenate([xyz[:, axis] for xyz, _ in parts]) for axis in range(3))
+        rows = np.concatenate([numbers for _, numbers in parts])
         parts.clear()
         labels = [self.columns.label(column) for column in self.used]
         taken = {a: f"{self.columns.label(i)} ({why})" for a, (i, why) in self.chosen.items()}
-        doubts = []
+        doubts = [f"passed over {self.summaries} row(s) of totals or means"] * bool(self.summaries)
         if any(
             why in ("by its place", "the only other column of numbers")
             for _, why in self.chosen.values()
@@ -98,7 +130,7 @@ class Layout:
                 f"took {labels[0]} as east, {labels[1]} as north and {labels[2]} as height"
             )
         points = Points(
-            x, y, z, None, columns.unit_in(labels[2]), Reading(self.source, taken, doubts)
+            x, y, z, None, columns.unit_in(labels[2]), Reading(self.source, taken, doubts), rows
         )
         radii = np.sqrt(points.x[:50] ** 2 + points.y[:50] ** 2 + points.z[:50] ** 2)
         is_on_earth = (_EARTH_RADII_M[0] < radii) & (radii < _EARTH_RADII_M[1])
@@ -109,7 +141,7 @@ class Layout:
             )
         if len(points) and columns.is_degrees(*labels[:2]):
             if points.could_be_degrees:
-                points.crs = CRS.from_epsg(4326)
+                points.crs = WGS84
             else:
                 points.reading.doubts.append(f"{labels[0]} and {labels[1]} are not in degrees")
         return points
@@ -119,7 +151,10 @@ class Layout:
         if separator != " ":
             return names
         # Between spaces, a comment sign or a unit in brackets is no column of its own.
-        return [name for name in names if name and name[0] not in "(["]
+        names = [name for name in names if name and name[0] not in "(["]
+        if len(names) == self.width - 1 and row[0] == "#":  # or it heads the points' numbers
+            return ["", *names] if self._are_numbered else names
+        return names if len(names) <= self.width else []  # names with spaces cannot be matched
 
     def _check_width(self, row: Row, index: int) -> None:
         if self.limit and count_numbers(row[self.limit :]):
@@ -139,3 +174,24 @@ class Layout:
                 "comma. Give --decimal , or --decimal ."
             )
         return "," if doubtful else "."
+
+
+def with_plain_angles(head: list[Row]) -> tuple[list[Row], dict[int, str]]:
+    """The rows with angles such as 45 09 12 N in decimal degrees, and the columns that hold them.
+
+    Each column comes with "latitude" or "longitude", if its hemispheres show which it is.
+    """
+    found = {}
+    for index, cells in enumerate(islice(zip_longest(*head, fillvalue=""), 200)):
+        written = [cell for cell in cells if not _PLAIN.fullmatch(cell)]
+        is_named = any(map(columns.names_an_angle, written[:20]))
+        if angles := [cell for cell in written if np.isfinite(numbers.angle(cell, is_named))]:
+            sides = {_ANGLE_NAMES.get(numbers.hemisphere(cell), "") for cell in angles}
+            found[index] = sides.pop() if len(sides) == 1 else ""
+    rows: list[Row] = [[_in_degrees(c) if i in found else c for i, c in enumerate(r)] for r in head]
+    return rows, found
+
+
+def _in_degrees(cell: str) -> str:
+    degrees = np.nan if _PLAIN.fullmatch(cell) else numbers.angle(cell, is_expected=True)
+    return cell if np.isnan(degrees) else f"{degrees:.12e}"

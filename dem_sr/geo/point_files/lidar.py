@@ -11,37 +11,45 @@ from rasterio import MemoryFile
 from rasterio.crs import CRS
 
 from dem_sr.errors import DemError
-from dem_sr.geo.grid import parse_crs
+from dem_sr.geo.crs import parse_crs
 from dem_sr.geo.point_files.options import NoPointsError, PointOptions, refuse_too_many
 from dem_sr.geo.points import Points, Reading
 from dem_sr.geo.raster_file import gdal_settings
 
-_GROUND, _WATER, _CHUNK = 2, 9, 2**20
+_GROUND = 2, 8, 40  # with its key points, and the bed under water
+_NOISE, _WATER, _CHUNK = (7, 18), 9, 2**20
 _WKT, _KEYS, _DOUBLES, _TEXTS, _VERTICAL_UNIT = 2112, 34735, 34736, 34737, 4099
 _UNITS = {9001: "m", 9002: "ft", 9003: "us-ft"}
 
 
 def _classes(options: PointOptions) -> list[int]:
-    asked = [_GROUND] if options.classes is None else options.classes
+    asked = _GROUND if options.classes is None else options.classes
     if not isinstance(asked, str):
         return list(asked)
     try:
-        return list(range(256)) if asked.lower() == "all" else list(map(int, asked.split(",")))
+        return (
+            [n for n in range(256) if n not in _NOISE]
+            if asked.lower() == "all"
+            else list(map(int, asked.split(",")))
+        )
     except ValueError as error:
         raise DemError(f"--classes is numbers such as 2,9, or all; not {asked}") from error
 
 
 def read_lidar(path: Path, options: PointOptions) -> Points:
     classes, counts = _classes(options), np.zeros(256, int)
-    columns: list[list[np.ndarray]] = [[], [], []]
+    is_wanted = np.isin(np.arange(256), classes)
+    columns: list[list[np.ndarray]] = [[], [], [], []]
     try:
         with laspy.open(path) as file:
             header = file.header
             for chunk in file.chunk_iterator(_CHUNK):
-                counts += np.bincount(chunk.classification, minlength=256)
-                kept = np.isin(chunk.classification, classes) & (np.asarray(chunk.withheld) == 0)
-                for column, values in zip(columns, (chunk.x, chunk.y, chunk.z), strict=True):
+                kinds = np.asarray(chunk.classification)
+                kept = np.flatnonzero(is_wanted[kinds] & (np.asarray(chunk.withheld) == 0))
+                for column, values in zip(columns, (chunk.x, chunk.y, chunk.z), strict=False):
                     column.append(np.asarray(values)[kept])
+                columns[3].append((kept + counts.sum() + 1).astype(np.uint32))
+                counts += np.bincount(kinds, minlength=256)
                 refuse_too_many(str(path), sum(map(len, columns[0])))
     except (laspy.LaspyException, LazrsError, ValueError, struct.error) as error:
         raise DemError(f"cannot read {path} as lidar; is it cut short? {error}") from error
@@ -51,18 +59,21 @@ def read_lidar(path: Path, options: PointOptions) -> Points:
         present = ", ".join(map(str, np.flatnonzero(counts))) or "none"
         raise NoPointsError(
             f"{path} has no point of class {', '.join(map(str, classes[:9]))}; its classes are "
-            f"{present}. Give --classes, or --classes all, which keeps trees and buildings."
+            f"{present}. Find its ground with a filter such as PDAL's filters.smrf or CSF. Or give "
+            "--classes, or --classes all, which keeps trees and buildings."
         )
-    x, y, z = (np.concatenate(columns.pop(0)) for _ in range(3))
+    x, y, z, rows = (np.concatenate(columns.pop(0)) for _ in range(4))
     used = ", ".join(str(found) for found in np.flatnonzero(counts) if found in classes)
     taken = dict.fromkeys("xyz", f"class {used}: {len(z):,} of {counts.sum():,} returns")
     doubts = []
     if options.classes is None and counts[_WATER]:
         doubts.append(
             f"left out {counts[_WATER]:,} water return(s), so lakes may come out as hollows; "
-            "--classes 2,9 keeps them"
+            "--classes 2,8,9,40 keeps them"
         )
-    return Points(x, y, z, *_crs_and_unit(header), Reading(str(path), taken, doubts))
+    return Points(
+        x, y, z, *_crs_and_unit(header), Reading(str(path), taken, doubts, row_word="return"), rows
+    )
 
 
 def _crs_and_unit(header: laspy.LasHeader) -> tuple[CRS | None, str | None]:
@@ -80,6 +91,8 @@ def _crs_and_unit(header: laspy.LasHeader) -> tuple[CRS | None, str | None]:
         return None, None
     keys = np.frombuffer(records[_KEYS], "<u2", len(records[_KEYS]) // 8 * 4).reshape(-1, 4)
     keys = keys[keys[:, 0] > 0]
+    if len(keys) < 2:
+        return None, None
     keys[0, 3] = len(keys) - 1
     unit = _UNITS.get(dict(keys[:, [0, 3]].tolist()).get(_VERTICAL_UNIT, 0))
     return _crs_of_keys(records | {_KEYS: keys.tobytes()}), unit

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
 from dem_sr.errors import DemError
 from dem_sr.geo.point_files.layout import Layout, Row, count_numbers
 from dem_sr.geo.point_files.options import PointOptions
+from dem_sr.geo.point_files.wkt import find_shapes, points_of_shapes
 from dem_sr.geo.points import Points
 
 _HEAD_ROWS = 200
@@ -41,7 +41,10 @@ def read_workbook(path: Path, options: PointOptions) -> Points:
             f"{path} has numbers in the sheets {', '.join(filled)}. Name one with --layer."
         )
     name = (filled or list(heads))[0]
+    if first := find_shapes(heads[name], options):
+        return points_of_shapes(
+            str(path), (list(map(_text, row)) for row in sheets[name]), first, options
+        )
     layout = Layout(str(path), heads[name], options, separator="\t")
-    cells = enumerate(sheets[name][layout.start :], layout.start)
-    rows = (layout.parse(list(map(_text, row)), index) for index, row in cells)
-    return layout.points([np.array([row for row in rows if row is not None]).reshape(-1, 3)])
+    rows = (list(map(_text, row)) for row in sheets[name][layout.start :])
+    return layout.points([layout.parsed(rows, layout.start)])

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from dem_sr.errors import DemError
+from dem_sr.geo.job import staged
 from dem_sr.geo.points import Points
-from dem_sr.geo.staging import staged
 from dem_sr.geo.vector_writer import SUFFIXES, write_shapes
 
 _SEPARATORS = {".csv": ",", ".txt": " ", ".xyz": " ", ".tsv": "\t"}

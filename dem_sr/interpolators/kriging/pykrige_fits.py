@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dem_sr.geo.staging import staged
+from dem_sr.geo.job import staged
 from dem_sr.interpolators.filters import Phase, fine_positions
 from dem_sr.interpolators.kriging import system
 from dem_sr.interpolators.kriging.variograms import MODELS, Variogram
