@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pyproj
 import pytest
-from ground import centres, dem, rough, scatter, write, write_table
+import shapely
+from ground import centres, dem, rough, scatter, write, write_layer, write_table
 from rasterio import Affine
+from scipy.io import netcdf_file
 
 import dem_sr
 from dem_sr import Grid, Points, terrain
@@ -169,3 +171,23 @@ def test_points_around_a_pole_get_a_polar_crs():
     result = dem_sr.grid(Points(lon, lat, z, "EPSG:4326"), method="kriging")
     assert result.grid.crs.to_epsg() == 5042
     assert np.nanmax(np.abs(result.heights - world(result.grid))) < 0.1
+
+
+def test_masks_and_lines_find_ground_that_runs_to_360():
+    heights = rough()
+    heights[10:14, 10:14] = np.nan
+    east = dem(heights, Affine(0.01, 0, 250, 0, -0.01, 30), "EPSG:4326")
+    write_layer("mask.gpkg", [shapely.box(-110, 29, -109, 30)], "Polygon", crs="EPSG:4326")
+    assert np.isfinite(dem_sr.fill(east, mask="mask.gpkg", method="idw").heights).all()
+    lines = ([west + 0.005, 29.995, west + 0.2, 29.995] for west in (250, -110))
+    np.testing.assert_allclose(*(terrain.profile(east, line=line) for line in lines))
+
+
+def test_a_netcdf_grid_that_states_only_its_axes_unit_is_in_degrees():
+    with netcdf_file("gmt.nc", "w") as file:
+        for name, unit in (("lat", "degrees_north"), ("lon", "degrees_east")):
+            file.createDimension(name, 20)
+            axis = file.createVariable(name, "d", [name])
+            axis[:], axis.units = np.arange(20) / 1000, unit
+        file.createVariable("z", "f", ["lat", "lon"])[:] = 111.32 * np.indices((20, 20))[1]
+    np.testing.assert_allclose(terrain.slope("gmt.nc").heights, 45, atol=0.01)

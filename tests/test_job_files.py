@@ -157,4 +157,5 @@ def test_too_large_a_job_is_refused_from_the_header(refused, monkeypatch):
     )
     monkeypatch.setattr("dem_sr.geo.raster_file.RasterFile.raw", None)
     assert "cells" in refused("terrain", "sinks", "huge.vrt", "out.tif")
+    assert "too large" in refused("upscale", "huge.vrt", "out.tif", "--scale", 8)
     assert "cells" in refused("sample", "huge.vrt", "out.csv")

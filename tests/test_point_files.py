@@ -62,6 +62,7 @@ SAVED = {
     "one other column": "id,x,y,bed\n" + lines("{id},{x},{y},{z}"),
     "a line break in a note": "note,x,y,z\n" + lines('"a,\n1,2,3",{x},{y},{z}'),
     "graded average": "quality,x,y,z\n" + lines("Average,{x},{y},{z}") + "Total,1,2,3\n",
+    "one point named mean": "name,x,y,z\n" + lines("P{id},{x},{y},{z}").replace("P7,", "Mean,"),
     "a mean below": "id,x,y,z\n" + lines("{id},{x},{y},{z}") + "Mean,512450,5400450,1250\n",
     "a word in a code": "x,y,z,code\n" + lines("{x},{y},{z},total"),
     "hashes in names": "name,x,y,z,note\n" + lines("#BM{id},{x},{y},{z},pole #4"),

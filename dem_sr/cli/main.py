@@ -61,7 +61,7 @@ def _dispatch(words: list[str]) -> None:
     if options.pop("quiet"):
         notes.setLevel(logging.ERROR)
     flags = options.pop("flags")
-    with flags_named(lambda flag: flag if flag in flags or "." in flag else None):
+    with flags_named(lambda flag: flag if flag in flags else None):
         import_module(f"dem_sr.cli.{options.pop('command')}").run(**options)
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+import shapely.affinity
 from rasterio.crs import CRS
 from rasterio.features import geometry_mask
 
 from dem_sr.errors import DemError, reading_flags
-from dem_sr.geo.crs import reproject
+from dem_sr.geo.crs import reproject, turns_from
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.point_files.kinds import reader_for
 from dem_sr.geo.point_files.vector import layer_kinds, read_layer
@@ -16,9 +17,12 @@ from dem_sr.geo.raster_file import Location, RasterFile
 
 
 class Polygons:
-    """All polygons in a vector file, in the given CRS. Closed lines count as their insides."""
+    """All polygons in a vector file, in the given CRS. Closed lines count as their insides.
 
-    def __init__(self, path: Location, crs: CRS | None) -> None:
+    In degrees, each is put on the side of the date line that has the longitude `middle`.
+    """
+
+    def __init__(self, path: Location, crs: CRS | None, middle: float) -> None:
         found = []
         for layer in layer_kinds(Path(path)):
             features = read_layer(Path(path), layer)
@@ -28,6 +32,9 @@ class Polygons:
             found += list(_moved(shapely.get_parts(areas), own, crs))
         if not found:
             raise DemError(f"{path} holds no polygon or closed line")
+        if crs and crs.is_geographic:
+            turns = turns_from(middle, shapely.bounds(found)[:, ::2].mean(1))
+            found = list(map(shapely.affinity.translate, found, -turns, strict=True))
         self.index = shapely.STRtree(found)
         self.bounds = tuple(shapely.total_bounds(found).tolist())
 
@@ -64,5 +71,9 @@ class MaskRaster:
         ]
 
 
-def open_area(path: Location, crs: CRS | None) -> Polygons | MaskRaster:
-    return Polygons(path, crs) if reader_for(path) == "vector" else MaskRaster(path)
+def open_area(path: Location, grid: Grid) -> Polygons | MaskRaster:
+    return (
+        Polygons(path, grid.crs, grid.middle[0])
+        if reader_for(path) == "vector"
+        else MaskRaster(path)
+    )

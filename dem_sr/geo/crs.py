@@ -129,6 +129,11 @@ def _transformer(source: str, target: str) -> pyproj.Transformer:
         raise DemError(f"there is no way from the CRS {first.name} to {second.name}") from error
 
 
+def turns_from(middle: float, longitudes: np.ndarray | float) -> np.ndarray:
+    """The multiples of 360 by which longitudes lie off the half of the globe around `middle`."""
+    return 360 * np.round((longitudes - middle) / 360)
+
+
 def note_unknown_shift(source: CRS | None, target: CRS | None, x: float, y: float) -> None:
     """Say so if PROJ moves this place between two datums as if they were the same."""
     if not (source and target) or source == target:

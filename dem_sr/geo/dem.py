@@ -160,6 +160,11 @@ class Dem(Surface):
     def read_inside(self, window: Window) -> np.ndarray:
         return self.heights[window.within(self.grid.window)].copy()
 
+    def for_use(self) -> Dem:
+        if np.isnan(self.heights).all():
+            raise DemError("the DEM has no valid cell: all of it is void")
+        return self
+
     def to_xarray(self) -> DataArray:
         """With its CRS and transform, as rioxarray has them."""
         from rioxarray.rioxarray import affine_to_coords

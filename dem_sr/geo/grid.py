@@ -8,7 +8,7 @@ import numpy as np
 from rasterio import Affine
 from rasterio.crs import CRS
 
-from dem_sr.geo.crs import parse_crs, reproject
+from dem_sr.geo.crs import parse_crs, reproject, turns_from
 from dem_sr.geo.window import Window
 
 type Bounds = Sequence[float]
@@ -82,7 +82,7 @@ class Grid:
         if self.crs.is_geographic:  # some grids run from 0 to 360, or cross the date line
             # A grid in degrees moves as a whole, as its own edges may lie a full turn apart.
             its = other.middle[0] if other.crs == self.crs else x
-            x = x - 360 * np.round((its - self.middle[0]) / 360)
+            x = x - turns_from(self.middle[0], its)
         return self.in_cells(x, y)
 
     def covering(self, other: Grid) -> Window:

@@ -79,7 +79,7 @@ def open_tile(
     return read_lattice(name, layer, nodata, z_unit)
 
 
-def _open_unread(source: Location, stack: ExitStack, *reading: Any) -> StoredRaster | Mosaic:
+def _open_files(source: Location, stack: ExitStack, *reading: Any) -> StoredRaster | Mosaic:
     names = tile_names(source)
     if len(names) == 1 and not is_set(source):
         return open_tile(names[0], *reading, keep=stack)  # type: ignore[misc]
@@ -94,31 +94,31 @@ def _open_unread(source: Location, stack: ExitStack, *reading: Any) -> StoredRas
 
 
 @contextmanager
-def open_surface(
+def open_unscreened(
     source: Source,
     bidx: int | None = None,
     layer: str | None = None,
     nodata: Nodata = None,
     z_unit: str | None = None,
-    check: Callable[[Grid], None] | None = None,
-) -> Iterator[Surface]:
-    """A job's input, provided that it has heights. The options are those of `RasterFile`.
+) -> Iterator[StoredRaster | Mosaic | Dem]:
+    """A job's input before its cells are read, so that the job can be refused from its grid alone.
 
-    `check` may refuse the grid before any cell is read.
+    Call its `for_use` before reading heights. The options are those of `RasterFile`.
     """
     with ExitStack() as stack:
-        raster: StoredRaster | Mosaic | Dem
         if isinstance(source, str | os.PathLike):
-            raster = _open_unread(source, stack, bidx, layer, nodata, z_unit)
+            yield _open_files(source, stack, bidx, layer, nodata, z_unit)
         elif isinstance(source, Dem) and source.is_screened and nodata is None and not z_unit:
-            raster = source
+            yield source
         else:
-            raster = _from_array(source, nodata, z_unit)
-        if check:
-            check(raster.grid)
-        if isinstance(raster, Dem) and np.isnan(raster.heights).all():
-            raise DemError("the DEM has no valid cell: all of it is void")
-        yield raster if isinstance(raster, Dem) else raster.for_use()
+            yield _from_array(source, nodata, z_unit)
+
+
+@contextmanager
+def open_surface(source: Source, *reading: Any, **named: Any) -> Iterator[Surface]:
+    """A job's input, provided that it has heights. The options are those of `open_unscreened`."""
+    with open_unscreened(source, *reading, **named) as raster:
+        yield raster.for_use()
 
 
 def read(
@@ -142,7 +142,7 @@ def read_grid(like: Source | Grid) -> Grid:
     with ExitStack() as stack, reading_flags({}):
         names = tile_names(like)
         if len(names) != 1 or reader_for(names[0]) == "text":
-            return _open_unread(like, stack).grid
+            return _open_files(like, stack).grid
         dataset = stack.enter_context(open_dataset(names[0]))
         layers = [] if dataset.count else dataset.subdatasets
         grids = {grid_of(stack.enter_context(open_dataset(name))) for name in layers}

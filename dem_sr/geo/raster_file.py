@@ -13,7 +13,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from dem_sr.cores import usable_cores
 from dem_sr.errors import DemError
-from dem_sr.geo.crs import parse_crs
+from dem_sr.geo.crs import WGS84, parse_crs
 from dem_sr.geo.damage import check_whole
 from dem_sr.geo.file_sets import anchored
 from dem_sr.geo.grid import Grid
@@ -69,7 +69,10 @@ def grid_of(dataset: rasterio.DatasetReader) -> Grid:
         raise DemError(f"{dataset.name} has cells of size zero. Mend its georeferencing.")
     # Erdas files have no place for a vertical datum, and GDAL does not look beside them for one.
     beside = stated_beside(dataset.name)[0] if dataset.driver == "HFA" else None
-    return Grid(dataset.shape, dataset.transform, parse_crs(beside or dataset.crs))
+    crs = parse_crs(beside or dataset.crs)
+    if not crs and dataset.driver == "netCDF" and "degrees_east" in dataset.tags().values():
+        crs = WGS84  # GMT and many ocean grids state only the unit of their axes
+    return Grid(dataset.shape, dataset.transform, crs)
 
 
 def refuse_huge(name: Location, grid: Grid, way_out: str) -> None:

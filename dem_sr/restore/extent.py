@@ -61,7 +61,7 @@ class Extent:
         if clip:
             from dem_sr.geo.areas import Polygons  # shapely and pyogrio are slow to import
 
-            site = Polygons(clip, points.crs)
+            site = Polygons(clip, points.crs, float(points.x.mean()))
             check_holds_points(site.bounds, points, "the --clip polygons hold")
         if example is None:
             grid = _north_up(survey, res, bounds, site.bounds if site else None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dem_sr.errors import notes
 from dem_sr.geo.dem import Dem
-from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.inputs import Source, open_unscreened, raster_job
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.stored import Nodata
@@ -49,13 +49,14 @@ def fill(
     name, gridder = make_gridder(method, parameters, weights)
     output = Output(out, driver, co, progress, scheduler, tile)
     check_preview(preview)
-    with open_surface(source, bidx, layer, nodata, z_unit) as holed:
+    with open_unscreened(source, bidx, layer, nodata, z_unit) as holed:
         output.check_grid(holed.grid)
+        holed.for_use()
         covers = None
         if mask:
             from dem_sr.geo.areas import open_area  # shapely and pyogrio are slow to import
 
-            covers = open_area(mask, holed.grid.crs).covers
+            covers = open_area(mask, holed.grid).covers
         job = Filled(holed, gridder, covers)
         name = job.filler.name or name
         if output.is_tiled:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dem_sr.errors import DemError, notes
-from dem_sr.geo.crs import with_heights_of
+from dem_sr.geo.crs import turns_from, with_heights_of
 from dem_sr.geo.grid import Bounds, Grid
 from dem_sr.geo.point_files.read import GUESSED_DEGREES
 from dem_sr.geo.points import Points
@@ -37,7 +37,7 @@ def placed(points: Points, like: Grid | None, bounds: Bounds | None) -> Points:
         return points
     box = like.bounds if like else bounds
     if box is not None:
-        x = points.x - 360 * np.round((points.x - (box[0] + box[2]) / 2) / 360)
+        x = points.x - turns_from((box[0] + box[2]) / 2, points.x)
     else:
         x = points.x % 360 if np.ptp(points.x) > 180 + np.ptp(points.x % 360) else points.x
     return points.moved(x, points.y, points.crs)

@@ -10,7 +10,7 @@ from rasterio.crs import CRS
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem, Surface, facing
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.inputs import Source, open_surface, raster_job, read_grid
+from dem_sr.geo.inputs import Source, open_unscreened, raster_job, read_grid
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.stored import Nodata
@@ -85,7 +85,8 @@ def upscale(
     output = Output(out, driver, co, progress, scheduler, tile)
     check_preview(preview)
 
-    with open_surface(source, bidx, layer, nodata, z_unit) as coarse:
+    with open_unscreened(source, bidx, layer, nodata, z_unit) as raster:
+        coarse: Surface = raster
         upscaler = find(UPSCALERS, method or default)(Settings(weights or default, support, device))
         if scale is None:
             scale = min(upscaler.scales, key=lambda direct: abs(direct - DEFAULT_SCALE))
@@ -93,6 +94,7 @@ def upscale(
             coarse = facing(coarse, example)
         grid, factor = asked_grid(coarse.grid, scale, res, example, dst_crs)
         output.check_grid(grid)
+        raster.for_use()
         if not example and grid.crs != coarse.grid.crs:
             coarse = facing(coarse, grid)
         fine = _onto(grid, factor, coarse, upscaler, support)

@@ -7,8 +7,7 @@ import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Dem, Surface
-from dem_sr.geo.grid import Grid
-from dem_sr.geo.inputs import Source, open_surface
+from dem_sr.geo.inputs import Source, open_unscreened
 from dem_sr.geo.job import job
 from dem_sr.geo.output import Output
 from dem_sr.geo.point_files.write import check_suffix, write_points
@@ -61,13 +60,11 @@ def sample(
     output = Output(out)
     if out is not None and not is_raster:
         check_suffix(Path(out))
-
-    def check(grid: Grid) -> None:
-        if not is_raster and grid.window.cells > _MOST_CELLS:
+    with open_unscreened(source, bidx, layer, nodata, z_unit) as raster:
+        if not is_raster and raster.grid.window.cells > _MOST_CELLS:
             raise DemError(f"points are drawn from at most {_MOST_CELLS:,} cells. Cut out a part.")
-        check_holds_crs(out, grid.crs)
-
-    with open_surface(source, bidx, layer, nodata, z_unit, check) as surface:
+        check_holds_crs(out, raster.grid.crs)
+        surface = raster.for_use()
         if is_raster:
             coarse = Coarsened(surface, 4 if scale is None else scale, _COARSENINGS[pattern])
             output.check_grid(coarse.grid)

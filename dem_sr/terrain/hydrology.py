@@ -8,9 +8,8 @@ import numpy as np
 
 from dem_sr.errors import DemError, notes
 from dem_sr.geo.dem import Dem
-from dem_sr.geo.grid import Grid
 from dem_sr.geo.ground import ground_cells
-from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.inputs import Source, open_unscreened, raster_job
 from dem_sr.geo.job import job
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
@@ -21,12 +20,10 @@ _MOST_CELLS = 400_000_000
 
 
 def _loaded(source: Source, reading: dict[str, Any]) -> Dem:
-    def check(grid: Grid) -> None:
-        if not 4 <= grid.window.cells <= _MOST_CELLS:
+    with open_unscreened(source, **reading) as raster:
+        if not 4 <= raster.grid.window.cells <= _MOST_CELLS:
             raise DemError(f"flow is traced on 4 to {_MOST_CELLS:,} cells. Cut out a catchment.")
-
-    with open_surface(source, **reading, check=check) as surface:
-        return surface.load()
+        return raster.for_use().load()
 
 
 def _network(dem: Dem) -> flow.pyflwdir.FlwdirRaster:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dem_sr.errors import DemError, notes
+from dem_sr.geo.crs import turns_from
 from dem_sr.geo.dem import Surface
 from dem_sr.geo.grid import Grid
 from dem_sr.geo.ground import ground_cells
@@ -114,7 +115,10 @@ def profile(
     if len(corners) < 4 or len(corners) % 2 or not np.isfinite(corners).all():
         raise DemError("--line takes x and y for two or more corners")
     with open_surface(source, **reading) as dem:
-        cols, rows = dem.grid.in_cells(corners[::2], corners[1::2])
+        x, y = corners[::2], corners[1::2]
+        if dem.grid.crs and dem.grid.crs.is_geographic:
+            x = x - turns_from(dem.grid.middle[0], x)
+        cols, rows = dem.grid.in_cells(x, y)
         cols, rows, ends = _measured_line(dem.grid, cols, rows)
         if count is None:
             count = min(

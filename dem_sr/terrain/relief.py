@@ -11,7 +11,7 @@ import numpy as np
 
 from dem_sr.errors import DemError
 from dem_sr.geo.dem import Dem, Surface
-from dem_sr.geo.inputs import Source, open_surface, raster_job
+from dem_sr.geo.inputs import Source, open_unscreened, raster_job
 from dem_sr.geo.output import Output
 from dem_sr.geo.raster_file import Location
 from dem_sr.geo.streaming import Progress
@@ -74,9 +74,9 @@ def slope(
 ) -> Dem | Path:
     """Horn's slope in degrees. The options are those of `upscale`."""
     output = Output(out, driver, co, progress)
-    with open_surface(source, **reading) as dem:
+    with open_unscreened(source, **reading) as dem:
         output.check_grid(dem.grid)
-        dem.note_assumed_unit()
+        dem.for_use().note_assumed_unit()
         return output.deliver(slope_surface(dem), 1024, method="slope")
 
 
@@ -97,9 +97,9 @@ def hillshade(
     if not (0 <= altitude <= 90 and math.isfinite(azimuth)):
         raise DemError("--altitude is from 0 to 90 degrees, and --azimuth a number")
     output = Output(out, driver, co, progress)
-    with open_surface(source, **reading) as dem:
+    with open_unscreened(source, **reading) as dem:
         output.check_grid(dem.grid)
-        dem.note_assumed_unit()
+        dem.for_use().note_assumed_unit()
         a, b, _, d, e, _ = dem.grid.transform[:6]
         east, north = math.sin(math.radians(azimuth)), math.cos(math.radians(azimuth))
         sun = (a * east + d * north) / dem.grid.res[0], (b * east + e * north) / dem.grid.res[1]

@@ -93,7 +93,7 @@ def _position_pairs(names: dict[int, str]) -> list[tuple[int, int, frozenset[str
 
 def _plainly(name: str, axis: str) -> bool:
     """Whether the name says nothing but east, or nothing but north."""
-    return any(_others(name, pair[1 + "xy".index(axis)]) == frozenset() for pair in _POSITIONS)  # type: ignore[arg-type]
+    return any(_others(name, pair[1 + "xy".index(axis)]) == frozenset() for pair in _POSITIONS)
 
 
 def known_names(row: Sequence[str]) -> int:

@@ -45,6 +45,8 @@ class Layout:
 
     def __init__(self, source: str, head: list[Row], options: PointOptions, separator: str) -> None:
         self.source, self.summaries = source, 0
+        self.means: list[int] = []
+        """The numbers of whole rows that are labelled as means, but may be points of that grade."""
         head, angles = with_plain_angles(head)
         filled = [i for i, row in enumerate(head) if count_numbers(row) >= 3]
         if not filled:
@@ -64,7 +66,6 @@ class Layout:
             is_header = sum(map(bool, header)) >= 3 and len(header) == self.width
             header = header if is_header and count_numbers(header) < 2 else []
         self.header, self.limit = header, len(header) if separator == "," else 0
-        self.labels = Counter(map(_label, data))
         if not header and sorted(filter(None, angles.values())) == ["latitude", "longitude"]:
             header = [angles.get(i) or f"column {i + 1}" for i in range(self.width)]
 
@@ -101,11 +102,11 @@ class Layout:
         )
         if is_remark or np.isnan(values).all():
             return None
-        if found := SUMMARY.fullmatch(label := _label(row)):
-            is_grade = found[1] and self.labels[label] > 2 and np.isfinite(values).all()
-            if not is_grade:
+        if found := SUMMARY.fullmatch(_label(row)):
+            if not (found[1] and np.isfinite(values).all()):
                 self.summaries += 1
                 return None
+            self.means.append(index + 1)
         self._check_width(row, index)
         for text, value in zip(texts, values, strict=True):
             is_garbled = np.isnan(value) and re.search(r"\d", text)
@@ -119,6 +120,13 @@ class Layout:
         x, y, z = (np.concatenate([xyz[:, axis] for xyz, _ in parts]) for axis in range(3))
         rows = np.concatenate([numbers for _, numbers in parts])
         parts.clear()
+        # Means stand below the points. A word that also stands among them, or often, is a grade.
+        if (
+            0 < (count := len(self.means)) < min(3, len(rows))
+            and self.means == rows[-count:].tolist()
+        ):
+            x, y, z, rows = (column[:-count] for column in (x, y, z, rows))
+            self.summaries += count
         labels = [self.columns.label(column) for column in self.used]
         taken = {a: f"{self.columns.label(i)} ({why})" for a, (i, why) in self.chosen.items()}
         doubts = [f"passed over {self.summaries} row(s) of totals or means"] * bool(self.summaries)
