@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 os.environ["WANDB_MODE"] = "offline"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
@@ -27,6 +28,15 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_pictured_tile():
+    """Most of a tiny run's time would go into drawing four."""
+    with pytest.MonkeyPatch.context() as patch:
+        if callbacks := sys.modules.get("dem_sr.training.callbacks"):
+            patch.setattr(callbacks, "_PICTURED_TILES", 1)
+        yield
 
 
 @pytest.fixture

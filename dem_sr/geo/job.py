@@ -171,7 +171,9 @@ def job[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[
 
     @wraps(function)
     def run(*values: Arguments.args, **named: Arguments.kwargs) -> Result:
-        arguments = dict(signature.bind(*values, **named).arguments)
+        bound = signature.bind(*values, **named)
+        bound.apply_defaults()
+        arguments = dict(bound.arguments)
         arguments |= arguments.pop("reading", {})
         with Job(arguments) as this, _running.set(this):
             this.check_outputs()

@@ -70,8 +70,10 @@ def grid_of(dataset: rasterio.DatasetReader) -> Grid:
     # Erdas files have no place for a vertical datum, and GDAL does not look beside them for one.
     beside = stated_beside(dataset.name)[0] if dataset.driver == "HFA" else None
     crs = parse_crs(beside or dataset.crs)
-    if not crs and dataset.driver == "netCDF" and "degrees_east" in dataset.tags().values():
-        crs = WGS84  # GMT and many ocean grids state only the unit of their axes
+    # GMT and many ocean grids state only the unit of their axes. GDAL writes that unit for any.
+    tags = dataset.tags() if dataset.driver == "netCDF" else {}
+    if not crs and "degrees_east" in tags.values() and "NC_GLOBAL#GDAL" not in tags:
+        crs = WGS84
     return Grid(dataset.shape, dataset.transform, crs)
 
 

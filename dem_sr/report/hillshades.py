@@ -33,7 +33,10 @@ def draw_hillshades(path: Path, rows: Sequence[Panel], unit: str | None = None) 
     """One row for each place. It ends with the error of the surface before the truth."""
     count = len(rows[0][0]) + 1
     inches = 2.4 if len(rows) > 1 else 3.2
-    figure = Figure(figsize=(inches * count + 0.6, inches * len(rows) + 0.3), layout="constrained")
+    width, height = inches * count + 0.8, inches * len(rows) + 0.3
+    # Fixed margins, because solving a layout would take longer than a small run's validation.
+    figure = Figure(figsize=(width, height))
+    figure.subplots_adjust(0.1 / width, 0.1 / height, 1 - 0.8 / width, 1 - 0.3 / height, 0.03, 0.15)
     for axes, (surfaces, cell) in zip(
         figure.subplots(len(rows), count, squeeze=False), rows, strict=True
     ):
@@ -49,11 +52,11 @@ def draw_hillshades(path: Path, rows: Sequence[Panel], unit: str | None = None) 
                 panel.imshow(
                     shade, "gray", vmin=DARKEST, vmax=1, aspect=aspect, interpolation="nearest"
                 )
-            panel.set_title(title, fontsize=10)
+            panel.set_title(title, fontsize=10, y=1)
         limit = float(np.nanquantile(np.abs(output - truth), 0.995)) or 1
         errors = axes[-1].imshow(output - truth, "RdBu_r", vmin=-limit, vmax=limit, aspect=aspect)
-        axes[-1].set_title(f"error ({unit})" if unit else "error", fontsize=10)
-        figure.colorbar(errors, shrink=0.8)
+        axes[-1].set_title(f"error ({unit})" if unit else "error", fontsize=10, y=1)
+        figure.colorbar(errors, axes[-1].inset_axes((1.04, 0.1, 0.04, 0.8)))
         for panel in axes:
             panel.set_axis_off()
     figure.savefig(path, dpi=110)
