@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -9,6 +10,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run one proce
 import pytest
 
 from dem_sr.cli.main import main
+
+gc.set_threshold(50_000)  # each full collection walks all of torch
 
 # These take longest, so they start first and the short files fill in behind them.
 LONGEST = ["many_processes", "training", "networks", "interpolators", "stopping", "docs", "study"]

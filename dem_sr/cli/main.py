@@ -1,6 +1,7 @@
 """The `dem-sr` program. It finds the command before importing anything heavy."""
 
 import argparse
+import atexit
 import gc
 import logging
 import signal
@@ -89,12 +90,13 @@ def main(words: list[str]) -> int:
 
 def run() -> None:
     """The program itself, which may also change what belongs to the whole process."""
+    gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
+    atexit.register(gc.freeze)  # and so does collecting at exit
     if set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handlers and its own output
         sys.exit(main(sys.argv[1:]))
     for name in ("SIGTERM", "SIGHUP"):  # so that drafts are removed; nohup ignores the second
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
     if not (sys.flags.dev_mode or sys.warnoptions):
         warnings.simplefilter("ignore")
         logging.lastResort = logging.NullHandler()
@@ -106,5 +108,4 @@ def run() -> None:
         cause = " ".join(repr(error).split())
         print(f"error: a fault in dem-sr: {cause}. PYTHONDEVMODE=1 shows where.", file=sys.stderr)
         status = 1
-    gc.freeze()  # collecting at exit would add another tenth
     sys.exit(status)
