@@ -19,15 +19,21 @@ import dem_sr
 from dem_sr.networks.weights import load_weights
 
 WATCHED = [*TINY, "--trainer.callbacks+=witness.Witness", "--trainer.enable_progress_bar=false"]
+WARNING = re.compile(r".*(?:warn|leak|deprecat|\.py:\d).*", re.IGNORECASE)
 GISR = ["-c", "gisr.yaml", *NARROW, "--model.feature_weight=0"]
 
 
-def start(*words, program=("-m", "dem_sr"), **settings):
+def start(*words, program=("-m", "dem_sr"), stderr=None, **settings):
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | settings
     environment.pop("WANDB_SERVICE", None)  # this process's, which would outlive a killed run
     command = [sys.executable, *program, *map(str, words)]
     return subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        text=True,
+        start_new_session=True,
     )
 
 
@@ -87,8 +93,10 @@ def test_cedgan_on_two_nodes():
         cluster = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
     words = ["fit", "-c", "cedgan.yaml", *WATCHED, "--trainer.max_steps=3", "--data.val_tiles=1"]
     words += ["--trainer.num_nodes=2", "--model.network_args={width: 8}", "--data.epoch_tiles=12"]
-    nodes = [start(*words, NODE_RANK=str(rank), **cluster) for rank in (0, 1)]
-    first, second = map(finish, nodes)
+    with open("stderr.txt", "a") as stderr:
+        nodes = [start(*words, stderr=stderr, NODE_RANK=str(rank), **cluster) for rank in (0, 1)]
+        first, second = map(finish, nodes)
+    assert not WARNING.findall(Path("stderr.txt").read_text())
     assert "runs" in first
     assert "runs" not in second
     assert_in_step([1, 2, 3])
@@ -101,4 +109,4 @@ def test_a_script_without_a_main_guard_trains_once_and_prints_no_warning():
     Path("script.py").write_text(f"import dem_sr\ndem_sr.fit('demo.yaml', *{flags})")
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
     assert [path.parent.name for path in Path().rglob("best.safetensors")] == ["001"]
-    assert not re.findall(r"(?i).*(?:warn|leak|deprecat|\.py:\d).*", done.stderr + done.stdout)
+    assert not WARNING.findall(done.stderr + done.stdout)

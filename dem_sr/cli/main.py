@@ -1,7 +1,6 @@
 """The `dem-sr` program. It finds the command before importing anything heavy."""
 
 import argparse
-import atexit
 import gc
 import logging
 import signal
@@ -91,7 +90,6 @@ def main(words: list[str]) -> int:
 def run() -> None:
     """The program itself, which may also change what belongs to the whole process."""
     gc.set_threshold(200_000)  # collecting during imports adds a tenth to a small job
-    atexit.register(gc.freeze)  # and so does collecting at exit
     if set(sys.argv[1:2]) & set(TRAINING):  # Lightning has its own handlers and its own output
         sys.exit(main(sys.argv[1:]))
     for name in ("SIGTERM", "SIGHUP"):  # so that drafts are removed; nohup ignores the second
@@ -108,4 +106,5 @@ def run() -> None:
         cause = " ".join(repr(error).split())
         print(f"error: a fault in dem-sr: {cause}. PYTHONDEVMODE=1 shows where.", file=sys.stderr)
         status = 1
+    gc.freeze()  # collecting at exit is as slow; training must, or Triton reports leaks
     sys.exit(status)

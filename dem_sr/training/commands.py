@@ -41,6 +41,7 @@ _NOISE = (
     ".*LeafSpec.*",
     ".*when logging on epoch level in distributed setting.*",  # torchmetrics has synced them
     ".*LightningCLI's args parameter.*",
+    ".*was called before the ``update`` method.*",  # in a process that had only a spare batch
     ".*is not supported by the model summary.*",
     ".*your dataloader is not resumable.*",  # the DataModule resumes it
     ".*use of fork.* may lead to deadlocks.*",  # the workers touch none of W&B's threads' locks
