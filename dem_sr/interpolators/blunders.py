@@ -51,7 +51,7 @@ def gross_blunders(tree: Tree, z_metres: float, xy_metres: float) -> np.ndarray:
         z_metres, xy_metres: The metres in a unit of height and of position.
     """
     least, run = _LEAST_GROSS_M / z_metres, xy_metres / z_metres
-    members, groups = _cut_off_groups(tree, least / 2, run)
+    members, groups = _cut_off_groups(tree, least, run)
     if not len(members) or len(tree.x) - len(members) < max(_NEIGHBOURS, 2 * len(members)):
         return np.empty(0, int)
     while len(members):  # a group that is found to be ground may vouch for its neighbours
@@ -60,9 +60,7 @@ def gross_blunders(tree: Tree, z_metres: float, xy_metres: float) -> np.ndarray:
         distances, found = query(ground, tree.x[members], tree.y[members], 4 * _NEIGHBOURS)
         low, high, own = ground.z[found].min(1), ground.z[found].max(1), tree.z[members]
         relief = np.ptp(ground.z[found[:, :_NEIGHBOURS]], axis=1)
-        reach = run * distances[:, 0]
-        steepest = np.minimum(3 * reach, 3 * least + reach)
-        allowed = np.maximum(least, np.maximum(2 * relief, steepest))
+        allowed = np.maximum(2 * relief, _steepest(run * distances[:, 0], least))
         is_ground = np.isin(groups, groups[np.maximum(low - own, own - high) <= allowed])
         if not is_ground.any():
             break
@@ -70,32 +68,43 @@ def gross_blunders(tree: Tree, z_metres: float, xy_metres: float) -> np.ndarray:
     return members
 
 
-def _cut_off_groups(tree: Tree, step: float, run: float) -> tuple[np.ndarray, np.ndarray]:
+def _steepest(distances: np.ndarray, least: float) -> np.ndarray:
+    """The most that a real peak rises over these distances, which are in the heights' unit."""
+    return np.maximum(least, np.minimum(3 * distances, 3 * least + distances))
+
+
+def _at_steps(tree: Tree, least: float, run: float) -> np.ndarray:
+    """Points whose neighbours lie on two levels, with an impossible step between them."""
+    # Points that are next in the tree are mostly neighbours, so this spares most searches.
+    rises = np.abs(np.diff(tree.z))
+    jumps = np.flatnonzero(rises > least)
+    apart = np.hypot(tree.x[jumps + 1] - tree.x[jumps], tree.y[jumps + 1] - tree.y[jumps])
+    jumps = jumps[rises[jumps] > run * apart]
+    if not len(points := np.union1d(jumps, jumps + 1)):
+        return points
+    distances, found = query(tree, tree.x[points], tree.y[points], _NEIGHBOURS + 1)
+    heights = tree.z[found]
+    is_steep = np.abs(heights - tree.z[points, None]) > _steepest(run * distances, least)
+    gaps = np.diff(np.sort(heights))
+    return points[is_steep.any(1) & (gaps.max(1) > np.maximum(least, gaps.sum(1) / 2))]
+
+
+def _cut_off_groups(tree: Tree, least: float, run: float) -> tuple[np.ndarray, np.ndarray]:
     """The points of small groups that no gentle link joins to the rest, and each one's group.
 
-    A link between neighbours is gentle if it rises by under `step` or at under 45 degrees.
+    A link between neighbours is gentle if it rises by under half of `least` or at under 45 degrees.
     """
-    nothing = np.empty(0, int), np.empty(0, int)
-    if len(tree.x) <= _NEIGHBOURS:
-        return nothing
-
-    def links(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        distances, found = query(tree, tree.x[points], tree.y[points], _NEIGHBOURS + 1)
-        rises = np.abs(tree.z[found] - tree.z[points, None])
-        return found, rises <= np.maximum(step, run * distances)
-
-    # Points that are next in the tree are mostly neighbours, so this spares most searches.
-    jumps = np.flatnonzero(np.abs(np.diff(tree.z)) > 2 * step)
-    seeds = np.union1d(jumps, jumps + 1)
-    if not len(seeds) or not len(frontier := seeds[~links(seeds)[1].all(1)]):
-        return nothing
+    if len(tree.x) <= _NEIGHBOURS or not len(frontier := _at_steps(tree, least, run)):
+        return np.empty(0, int), np.empty(0, int)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     is_seen, edges = np.zeros(len(tree.x), bool), []
     for _ in range(_MOST_ROUNDS):
         is_seen[frontier] = True
-        found, is_gentle = links(frontier)
+        distances, found = query(tree, tree.x[frontier], tree.y[frontier], _NEIGHBOURS + 1)
+        rises = np.abs(tree.z[found] - tree.z[frontier, None])
+        is_gentle = rises <= np.maximum(least / 2, run * distances)
         edges.append([np.broadcast_to(frontier[:, None], found.shape)[is_gentle], found[is_gentle]])
         reached = np.unique(found[is_gentle])
         if not len(frontier := reached[~is_seen[reached]]):
