@@ -1,5 +1,6 @@
 """Every output format reads back as it was written, or is refused before the work starts."""
 
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -121,3 +122,21 @@ def test_a_file_cut_short_is_refused(cli, refused, name, share):
         source = dem_sr.upscale("in.tif", path, scale=2, method="bicubic")
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     assert "cut short" in refused(job, source, "out.tif")
+
+
+def test_a_zipped_shapefile_or_a_geojson_sequence_cut_short_is_refused(cli, refused):
+    cli("sample", write("in.tif", rough()), "p.shp", "--count", 99)
+    meta, _, shapes, _ = pyogrio.raw.read("p.shp")
+    pyogrio.raw.write("p.geojsonl", shapes, [], [], geometry_type="Point Z", crs=meta["crs"])
+    for lost in (0, 150):
+        with zipfile.ZipFile("p.zip", "w") as archive:
+            for part in ("p.shp", "p.shx", "p.dbf"):
+                archive.writestr(part, Path(part).read_bytes()[: -lost or None])
+        Path("p.geojsonl").write_bytes(Path("p.geojsonl").read_bytes()[: -lost or None])
+        for name in ("p.zip", "p.geojsonl"):
+            assert "cut short" in refused("inspect", name) if lost else cli("inspect", name).out
+
+
+def test_a_header_beside_a_shapefile_does_not_make_it_a_raster(cli, refused):
+    cli("terrain", "contours", write("site.bil", rough(9, 9), driver="EHdr"), "site.shp")
+    assert "dem-sr grid" in refused("upscale", "site.shp", "out.tif")

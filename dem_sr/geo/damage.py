@@ -1,10 +1,14 @@
 """Noticing files that are cut short, in the formats whose readers take the loss for data."""
 
+import json
 import os
 import struct
 import warnings
+import zipfile
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import rasterio
@@ -15,9 +19,9 @@ from dem_sr.geo.file_sets import on_disk
 from dem_sr.geo.sidecars import sidecars_of
 
 
-def _refuse_if_under(path: Path, wanted: int) -> None:
-    if (size := path.stat().st_size) < wanted:
-        raise DemError(f"{path} is cut short: it has {size:,} of {wanted:,} bytes")
+def _refuse_if_under(name: object, size: int, wanted: int) -> None:
+    if size < wanted:
+        raise DemError(f"{name} is cut short: it has {size:,} of {wanted:,} bytes")
 
 
 def check_whole(dataset: rasterio.DatasetReader) -> None:
@@ -37,7 +41,9 @@ def check_whole(dataset: rasterio.DatasetReader) -> None:
         header, cells = dataset.tags(ns="ENVI"), dataset.count * dataset.width * dataset.height
         if header.get("file_compression", "0") == "0":
             size = np.dtype(dataset.dtypes[0]).itemsize
-            _refuse_if_under(path, int(header.get("header_offset", 0)) + cells * size)
+            _refuse_if_under(
+                path, path.stat().st_size, int(header.get("header_offset", 0)) + cells * size
+            )
     elif dataset.driver == "netCDF":
         _check_netcdf(path)
 
@@ -55,13 +61,33 @@ def _check_netcdf(path: Path) -> None:
         raise DemError(f"{path} is cut short: it ends before its last variable does") from error
 
 
-def check_whole_shapefile(path: Path) -> None:
-    """OGR reads what is left of one. Each of its parts states its own length."""
-    for part in (path, *sidecars_of(path)):
-        with part.open("rb") as file:
-            header = file.read(28).ljust(28, b"\xff")
-        if part.suffix.lower() in (".shp", ".shx"):
-            _refuse_if_under(part, 2 * struct.unpack_from(">I", header, 24)[0])
-        elif part.suffix.lower() == ".dbf":
-            records, start, length = struct.unpack_from("<IHH", header, 4)
-            _refuse_if_under(part, start + records * length)
+def check_whole_vector(path: Path) -> None:
+    """OGR reads what is left of a shapefile, also in an archive, or of a GeoJSON sequence."""
+    suffix = path.suffix.lower() if path.is_file() else ""
+    if suffix == ".shp":
+        for part in (path, *sidecars_of(path)):
+            with part.open("rb") as file:
+                _check_shapefile_part(str(part), file, part.stat().st_size)
+    elif suffix == ".zip":
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                if not Path(member.filename).name.startswith("."):
+                    with archive.open(member) as zipped:
+                        _check_shapefile_part(member.filename, zipped, member.file_size)
+    elif suffix == ".geojsonl":
+        with path.open("rb") as file:
+            last = deque(filter(bytes.strip, file), maxlen=1)
+        try:
+            json.loads(b"".join(last).lstrip(b"\x1e"))
+        except ValueError as error:
+            raise DemError(f"{path} is cut short: its last feature is not whole") from error
+
+
+def _check_shapefile_part(name: str, file: IO[bytes], size: int) -> None:
+    """Each part states its own length."""
+    header = file.read(28).ljust(28, b"\xff")
+    if name.lower().endswith((".shp", ".shx")):
+        _refuse_if_under(name, size, 2 * struct.unpack_from(">I", header, 24)[0])
+    elif name.lower().endswith(".dbf"):
+        records, start, length = struct.unpack_from("<IHH", header, 4)
+        _refuse_if_under(name, size, start + records * length)

@@ -17,7 +17,7 @@ from dem_sr.geo.crs import WGS84, parse_crs
 from dem_sr.geo.damage import check_whole
 from dem_sr.geo.file_sets import anchored
 from dem_sr.geo.grid import Grid
-from dem_sr.geo.point_files.kinds import is_only_points, refuse_foreign
+from dem_sr.geo.point_files.kinds import is_only_points, reader_for, refuse_foreign
 from dem_sr.geo.sidecars import stated_beside
 from dem_sr.geo.stored import Nodata, StoredRaster
 from dem_sr.geo.window import Window
@@ -52,14 +52,20 @@ def open_dataset(path: Location) -> Iterator[rasterio.DatasetReader]:
                 dataset = rasterio.open(os.fspath(path))
         except RasterioError as error:
             refuse_foreign(path)
-            if is_only_points(path) and os.path.exists(path):
-                raise NoRasterError(
-                    f"{path} is no raster. Points and lines go to: dem-sr grid"
-                ) from error
+            if reader_for(path) and os.path.exists(path):
+                raise NoRasterError(_not_a_raster(path)) from error
             doubt = "; is it damaged or cut short?" if os.path.exists(path) else ":"
             raise NoRasterError(f"cannot open {path} as a raster{doubt} {error}") from error
         with dataset:
+            # These take any file for a raster if a header of its stem lies beside it.
+            if dataset.driver in ("EHdr", "ENVI", "GenBin") and is_only_points(path):
+                raise NoRasterError(_not_a_raster(path))
             yield dataset
+
+
+def _not_a_raster(path: Location) -> str:
+    doubt = "" if is_only_points(path) else ", or is cut short"
+    return f"{path} is no raster{doubt}. Points and lines go to: dem-sr grid"
 
 
 def grid_of(dataset: rasterio.DatasetReader) -> Grid:

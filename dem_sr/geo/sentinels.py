@@ -65,6 +65,7 @@ class Census:
     lone_zeros: int = 0
     """The cells of 0 that were kept as heights, though no other height is near."""
 
+    @np.errstate(invalid="ignore", over="ignore")  # steps between infinite values
     def take(self, blocks: Sequence[BlockReader], zero_corners: Callable[[], int] | None) -> Census:
         """Read each block once, and again those that hold a suspect.
 

@@ -15,7 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from dem_sr.errors import DemError
 from dem_sr.geo.crs import parse_crs
-from dem_sr.geo.damage import check_whole_shapefile
+from dem_sr.geo.damage import check_whole_vector
 from dem_sr.geo.point_files.options import NoPointsError, PointOptions
 from dem_sr.geo.point_files.shapes import Features
 from dem_sr.geo.points import Points, joined
@@ -36,8 +36,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def layer_kinds(path: Path) -> dict[str, str]:
-    if path.suffix.lower() == ".shp" and path.is_file():
-        check_whole_shapefile(path)
+    check_whole_vector(path)
     with _reading(path):
         return {name: kind for name, kind in pyogrio.list_layers(path) if kind}
 
